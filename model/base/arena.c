@@ -1,0 +1,68 @@
+#include "model/base/arena.h"
+
+#include <stdlib.h>
+
+struct arena_block {
+	struct arena_block *next;
+	char data[];
+};
+
+static void *take(struct arena *arena, size_t bytes)
+{
+	void *start;
+
+	bytes = (bytes + 7) & ~(size_t)7;
+	if (bytes > arena->left || !arena->next) {
+		/* Growing by a quarter keeps both tiny and huge arenas tight.
+		 */
+		size_t size = MAX(bytes, MIN(arena->bytes / 4 + 256, 64 * KIB));
+		struct arena_block *block = malloc(sizeof(*block) + size);
+
+		if (!block)
+			return NULL;
+		block->next = arena->blocks;
+		arena->blocks = block;
+		arena->next = block->data;
+		arena->left = size;
+		arena->bytes += sizeof(*block) + size;
+	}
+	start = arena->next;
+	arena->next += bytes;
+	arena->left -= bytes;
+	return start;
+}
+
+void *arena_array(struct arena *arena, size_t count, size_t item_bytes)
+{
+	size_t bytes;
+	void *items;
+
+	if (__builtin_mul_overflow(count, item_bytes, &bytes) ||
+	    bytes > SIZE_MAX / 2)
+		return NULL;
+	items = take(arena, bytes);
+	return items ? memset(items, 0, bytes) : NULL;
+}
+
+char *arena_copy(struct arena *arena, struct span s)
+{
+	char *copy = take(arena, s.len + 1);
+
+	if (!copy)
+		return NULL;
+	if (s.len)
+		memcpy(copy, s.data, s.len);
+	copy[s.len] = '\0';
+	return copy;
+}
+
+void arena_release(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *block = arena->blocks;
+
+		arena->blocks = block->next;
+		free(block);
+	}
+	*arena = (struct arena){ 0 };
+}

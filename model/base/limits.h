@@ -1,0 +1,20 @@
+/*
+ * What a table may ask of us. Each is far above what real tables have, and is
+ * listed in docs/limits.md.
+ */
+#pragma once
+
+#include "model/base/macros.h"
+
+#define LIMIT_METADATA_BYTES (4 * GIB) /* a metadata file, unpacked */
+#define LIMIT_MANIFEST_BYTES (1 * GIB) /* a manifest or a manifest list */
+#define LIMIT_FOOTER_BYTES (256 * MIB) /* a file's footer or header */
+#define LIMIT_BLOCK_BYTES (512 * MIB)  /* a page, block or value, unpacked */
+#define LIMIT_BATCH_BYTES (1 * GIB)    /* one column of a few rows */
+#define LIMIT_BATCH_VALUES (32 * MIB)  /* list elements in a few rows */
+#define LIMIT_DEPTH 100		       /* nesting of types and values */
+#define LIMIT_JSON_DEPTH 400	       /* a nested type takes three levels */
+#define LIMIT_COLUMNS 100000	       /* fields of a schema, nested ones too */
+#define LIMIT_FILE_ROWS UINT32_MAX     /* rows in one data file */
+#define LIMIT_LOCATION_BYTES 4096
+#define LIMIT_PARTITION_FIELDS 256

@@ -1,0 +1,16 @@
+/* A table found by looking in its folder, or named by one metadata file. */
+#pragma once
+
+#include "model/table/source.h"
+
+/*
+ * `location` is normalised and absolute: the table's folder, its metadata
+ * folder, or a metadata file, which pins that version. Gives -ENOENT if no
+ * table is there. Loads no metadata. Keeps its own reference to `io->s3`.
+ */
+MUST_CHECK int folder_source_new(struct table_source **out,
+				 const struct file_io *io, const char *location,
+				 struct error *err);
+
+/* Whether a file's name is one that table metadata goes by. */
+bool folder_is_metadata_name(struct span name);

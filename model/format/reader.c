@@ -1,0 +1,134 @@
+#include "model/format/reader.h"
+
+#include <strings.h>
+
+#include "model/base/cancel.h"
+#include "model/base/limits.h"
+#include "model/format/avro/rows.h"
+#include "model/format/orc/orc.h"
+#include "model/format/parquet/parquet.h"
+
+#define FIRST_BATCH_ROWS 16
+#define MAX_BATCH_ROWS 4096
+#define BATCH_WEIGHT (512 * KIB)
+
+static const struct {
+	const char *name;
+	const struct reader_ops *ops;
+} formats[] = {
+	{ "parquet", &parquet_reader_ops },
+	{ "avro", &rows_reader_ops },
+	{ "orc", &orc_reader_ops },
+};
+
+static int open_with(struct reader **out, const struct reader_ops *ops,
+		     struct file *file, struct error *err)
+{
+	struct reader *reader = calloc(1, ops->reader_bytes);
+	int rc;
+
+	if (!reader)
+		return error_memory(err);
+	reader->ops = ops;
+	reader->file = file_ref(file);
+	rc = ops->open(reader, err);
+	if (rc == 0 && reader_rows(reader) > LIMIT_FILE_ROWS)
+		rc = error_limit(err, "the number of rows", LIMIT_FILE_ROWS);
+	if (rc < 0) {
+		reader_close(reader);
+		return rc;
+	}
+	*out = reader;
+	return 0;
+}
+
+int reader_open(struct reader **out, const char *format, struct file *file,
+		struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (!strcasecmp(format, formats[i].name))
+			return open_with(out, formats[i].ops, file, err);
+	return error_set(err, -ENOTSUP, "the file format '%s' is not supported",
+			 format);
+}
+
+void reader_close(struct reader *reader)
+{
+	if (!reader)
+		return;
+	if (reader->ops->close)
+		reader->ops->close(reader);
+	arena_release(&reader->arena);
+	file_unref(reader->file);
+	free(reader);
+}
+
+int part_begin(struct part_cursor **out, const struct reader *reader,
+	       size_t part, const struct projection *projection,
+	       struct error *err)
+{
+	struct part_cursor *cursor = calloc(1, reader->ops->cursor_bytes);
+	int rc;
+
+	if (!cursor)
+		return error_memory(err);
+	*cursor = (struct part_cursor){
+		.ops = reader->ops,
+		.projection = projection,
+		.rows_left = reader->part_starts[part + 1] -
+			     reader->part_starts[part],
+		.batch_rows = FIRST_BATCH_ROWS,
+	};
+	rc = reader->ops->begin(cursor, reader, part, err);
+	if (rc < 0) {
+		part_end(cursor);
+		return rc;
+	}
+	*out = cursor;
+	return 0;
+}
+
+static int shape(struct column *column, const struct projection *projection,
+		 struct error *err)
+{
+	if (column->child_count != projection->child_count) {
+		column_release(column);
+		column->children = calloc(projection->child_count + 1,
+					  sizeof(*column->children));
+		if (!column->children)
+			return error_memory(err);
+		column->child_count = projection->child_count;
+	}
+	for (size_t i = 0; i < column->child_count; i++)
+		TRY(shape(&column->children[i], &projection->children[i], err));
+	return 0;
+}
+
+int part_next(struct part_cursor *cursor, struct column *batch,
+	      struct error *err)
+{
+	size_t rows = MIN(cursor->batch_rows, cursor->rows_left), fitting;
+
+	if (!rows)
+		return 0;
+	TRY(cancel_check(err));
+	column_clear(batch);
+	TRY(shape(batch, cursor->projection, err));
+	TRY(cursor->ops->read(cursor, rows, batch, err));
+	batch->count = rows;
+	cursor->rows_left -= rows;
+
+	/* Grows by steps, as the first rows may not show how large others are.
+	 */
+	fitting = rows * BATCH_WEIGHT / column_weight(batch) + 1;
+	cursor->batch_rows = MIN(MIN(rows * 8, MAX_BATCH_ROWS), fitting);
+	return 1;
+}
+
+void part_end(struct part_cursor *cursor)
+{
+	if (!cursor)
+		return;
+	cursor->ops->end(cursor);
+	free(cursor);
+}

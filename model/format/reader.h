@@ -1,0 +1,97 @@
+/*
+ * Reading a data file of any format into columns.
+ *
+ * A reader says what the file holds, as a tree of fields, and cuts its rows
+ * into parts (row groups, stripes) that can be read at the same time. The
+ * caller matches that tree against the table's, and hands back a projection.
+ * Errors give the cause alone: the caller adds the file's name.
+ */
+#pragma once
+
+#include "model/format/column.h"
+#include "model/io/file.h"
+
+/* Where one wanted column comes from. A batch has this same shape. */
+struct projection {
+	/* What the column must hold. Readers convert with column_convert(). */
+	const struct field *field;
+	/*
+	 * The file's field, which is a child of the parent's `source`; two
+	 * projections may share one. If NULL, the reader leaves the column
+	 * empty, and every slot stands for `constant`.
+	 */
+	const struct field *source;
+	/* For a list or map its JSON; for a struct only whether it is null. */
+	struct value constant;
+	/* As the field's; for a variant, as its source's, types and all. */
+	struct projection *children;
+	size_t child_count;
+};
+
+struct reader {
+	const struct reader_ops *ops;
+	struct file *file;  /* a reference, kept by reader_open() */
+	struct arena arena; /* freed by reader_close() */
+	struct field root;  /* a struct */
+	/* The first row of each part, and then the number of rows. */
+	const uint64_t *part_starts;
+	size_t part_count;
+};
+
+/* One thread at a time may use a part's cursor. */
+struct part_cursor {
+	const struct reader_ops *ops;
+	/* Kept by reader.c. */
+	const struct projection *projection;
+	uint64_t rows_left;
+	size_t batch_rows;
+};
+
+struct reader_ops {
+	size_t reader_bytes; /* of the format's struct, which starts with ours
+			      */
+	size_t cursor_bytes; /* likewise */
+
+	/* Each pair: fills a zeroed struct; frees what a whole or failed one
+	 * owns. */
+	int (*open)(struct reader *reader, struct error *err);
+	void (*close)(struct reader *reader);
+	/* Called from several threads, so must not change the reader. */
+	int (*begin)(struct part_cursor *cursor, const struct reader *reader,
+		     size_t part, struct error *err);
+	void (*end)(struct part_cursor *cursor);
+
+	/*
+	 * Fills an empty batch, shaped as the projection, with the next `rows`
+	 * rows, which the part is recorded to have. `rows_left` still counts
+	 * them.
+	 */
+	int (*read)(struct part_cursor *cursor, size_t rows,
+		    struct column *batch, struct error *err);
+};
+
+/* `format` is as manifests record it: parquet, avro or orc in any case. */
+MUST_CHECK int reader_open(struct reader **out, const char *format,
+			   struct file *file, struct error *err);
+void reader_close(struct reader *reader);
+DEFINE_RELEASE(reader_release, struct reader, reader_close)
+
+static inline uint64_t reader_rows(const struct reader *reader)
+{
+	return reader->part_starts[reader->part_count];
+}
+
+/* The reader and the projection must outlive the cursor. */
+MUST_CHECK int part_begin(struct part_cursor **out, const struct reader *reader,
+			  size_t part, const struct projection *projection,
+			  struct error *err);
+
+/*
+ * Replaces `batch` by the next rows: a few at first, and then as many as suit
+ * the processor's cache. Gives 1, or 0 at the end of the part.
+ */
+MUST_CHECK int part_next(struct part_cursor *cursor, struct column *batch,
+			 struct error *err);
+
+void part_end(struct part_cursor *cursor);
+DEFINE_RELEASE(part_release, struct part_cursor, part_end)

@@ -1,0 +1,125 @@
+#include "model/io/location.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+struct location location_split(struct span text)
+{
+	struct location parts = { .path = text };
+	size_t len = 0;
+
+	while (len < text.len &&
+	       (isalnum((uint8_t)text.data[len]) ||
+		(len && text.data[len] && strchr("+-.", text.data[len]))))
+		len++;
+	if (!len || !span_starts(span_after(text, len), SPAN(":/")))
+		return parts;
+	parts.scheme = (struct span){ text.data, len };
+	parts.path = span_after(text, len + 1);
+	if (span_skip(&parts.path, SPAN("//"))) {
+		struct span rest = parts.path;
+
+		parts.authority = span_split(&rest, '/');
+		parts.path = span_after(parts.path, parts.authority.len);
+	}
+	return parts;
+}
+
+static bool scheme_is(struct span scheme, const char *name)
+{
+	return scheme.len == strlen(name) &&
+	       !strncasecmp(scheme.data, name, scheme.len);
+}
+
+/* The scheme under the name that all its aliases share. */
+static struct span store_of(struct span scheme)
+{
+	if (scheme_is(scheme, "s3") || scheme_is(scheme, "s3a") ||
+	    scheme_is(scheme, "s3n"))
+		return SPAN("s3");
+	return !scheme.len || scheme_is(scheme, "file") ? SPAN("file") : scheme;
+}
+
+bool location_is_local(struct span text)
+{
+	return span_is(store_of(location_split(text).scheme), "file");
+}
+
+bool location_is_s3(struct span text)
+{
+	return span_is(store_of(location_split(text).scheme), "s3");
+}
+
+static void put_steps(struct buffer *out, struct span path, size_t start,
+		      bool absolute)
+{
+	while (path.len) {
+		struct span step = span_split(&path, '/');
+
+		if (!step.len || span_is(step, "."))
+			continue;
+		if (absolute || out->len > start)
+			buffer_putc(out, '/');
+		buffer_put(out, step);
+	}
+}
+
+void location_normalise(struct buffer *out, struct span text)
+{
+	struct location parts = location_split(text);
+	struct span store = store_of(parts.scheme);
+	size_t start = out->len;
+	bool absolute;
+
+	if (!span_is(store, "file")) {
+		/* In an object's key, every character counts. */
+		buffer_put(out, store);
+		buffer_puts(out, "://");
+		buffer_put(out, parts.authority);
+		buffer_put(out, parts.path);
+		return;
+	}
+	/* "file://data/x" is how PyIceberg writes a relative path. */
+	if (span_is(parts.authority, "localhost"))
+		parts.authority.len = 0;
+	absolute = !parts.authority.len && span_starts(parts.path, SPAN("/"));
+	put_steps(out, parts.authority, start, false);
+	put_steps(out, parts.path, start, absolute);
+	if (out->len == start)
+		buffer_putc(out, absolute ? '/' : '.');
+}
+
+struct span location_name(struct span text)
+{
+	const char *slash = text.len ? memrchr(text.data, '/', text.len) : NULL;
+
+	return slash ? span_between(slash + 1, text.data + text.len) : text;
+}
+
+struct span location_folder(struct span text)
+{
+	text.len -= location_name(text).len;
+	text.len -= text.len > 0;
+	return text;
+}
+
+bool location_within(struct span text, struct span folder, struct span *rest)
+{
+	while (span_ends(folder, SPAN("/")))
+		folder.len--;
+	if (!span_skip(&text, folder) || (text.len && text.data[0] != '/'))
+		return false;
+	if (rest)
+		*rest = text;
+	return true;
+}
+
+bool location_same_file(struct span a, struct span b)
+{
+	struct location x = location_split(a), y = location_split(b);
+
+	return span_equal(x.path, y.path) &&
+	       (!x.scheme.len || !y.scheme.len ||
+		(span_equal(store_of(x.scheme), store_of(y.scheme)) &&
+		 span_equal(x.authority, y.authority)));
+}

@@ -1,0 +1,38 @@
+/* Locations as tables record them. Nothing in one is ever percent-decoded. */
+#pragma once
+
+#include "model/base/buffer.h"
+
+struct location {
+	struct span scheme;    /* empty for a bare path */
+	struct span authority; /* a host or a bucket */
+	struct span path;
+};
+
+struct location location_split(struct span text);
+
+/* A bare path or a file: URI. */
+bool location_is_local(struct span text);
+bool location_is_s3(struct span text);
+
+/*
+ * Appends the one spelling of a location: a bare path without "." or empty
+ * steps for a local file, and s3:// for s3a:// and s3n://.
+ */
+void location_normalise(struct buffer *out, struct span text);
+
+/* What follows, and what precedes, the last '/'. */
+struct span location_name(struct span text);
+struct span location_folder(struct span text);
+
+/*
+ * Whether `text` is `folder` or lies below it, comparing whole steps. If so,
+ * *rest (which may be NULL) is what follows: empty, or starting with '/'.
+ */
+bool location_within(struct span text, struct span folder, struct span *rest);
+
+/*
+ * Whether two recorded locations name one file. Where either has no scheme,
+ * only the paths count: Impala and Hive mix "hdfs://host/p" and "/p".
+ */
+bool location_same_file(struct span a, struct span b);

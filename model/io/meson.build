@@ -1,0 +1,10 @@
+sources += files(
+  'environment.c',
+  'file.c',
+  'file_io.c',
+  'local.c',
+  'location.c',
+  'resolve.c',
+  'storage.c',
+)
+subdir('s3')

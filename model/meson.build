@@ -1,0 +1,6 @@
+subdir('base')
+subdir('io')
+subdir('format')
+subdir('table')
+subdir('scan')
+subdir('catalog')
