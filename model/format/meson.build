@@ -5,6 +5,9 @@ sources += files(
   'reader.c',
   'spell.c',
   'value.c',
+  'variant.c',
+  'variant_binary.c',
+  'wkb.c',
 )
 subdir('avro')
 subdir('orc')
