@@ -1,0 +1,15 @@
+sources += files(
+  'bitpack.c',
+  'decoder.c',
+  'delta.c',
+  'footer.c',
+  'leaf.c',
+  'levels.c',
+  'logical.c',
+  'page.c',
+  'parquet.c',
+  'runs.c',
+  'schema.c',
+  'thrift.c',
+  'widen.c',
+)

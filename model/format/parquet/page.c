@@ -1,0 +1,317 @@
+#include "model/format/parquet/page.h"
+
+#include <inttypes.h>
+
+#include "model/base/cancel.h"
+#include "model/base/limits.h"
+#include "model/format/codec.h"
+
+/* Read with each page, so that the next header costs no read of its own. */
+#define AHEAD_BYTES (4 * KIB)
+#define MAX_HEADER_BYTES (16 * MIB) /* statistics can make one long */
+
+/* The fields of PageHeader, and of its parts for each kind of page. */
+enum {
+	HEADER_KIND = 1,
+	HEADER_UNPACKED_SIZE,
+	HEADER_PACKED_SIZE,
+	HEADER_CHECKSUM,
+	HEADER_PARTS, /* plus the kind */
+};
+enum {
+	V1_ENTRIES = 1,
+	V1_ENCODING,
+	V1_DEFINITIONS,
+	V1_REPETITIONS
+};
+enum {
+	V2_ENCODING = 4,
+	V2_DEFINITIONS,
+	V2_REPETITIONS,
+	V2_IS_PACKED
+};
+
+struct header {
+	int64_t kind;
+	size_t packed_bytes;
+	size_t unpacked_bytes;
+	bool has_checksum;
+	uint32_t checksum;
+	bool is_packed;
+};
+
+struct page_codec {
+	const char *name;
+	enum codec codec;
+	size_t best_ratio; /* that the format allows; 0 if it is unsupported */
+	bool hadoop_frames;
+};
+
+/* By CompressionCodec. */
+static const struct page_codec codecs[] = {
+	{ "UNCOMPRESSED", CODEC_NONE, 1 },
+	{ "SNAPPY", CODEC_SNAPPY, 22 },
+	{ "GZIP", CODEC_GZIP, 1032 },
+	{ "LZO" },
+	{ "BROTLI", CODEC_BROTLI, LIMIT_BLOCK_BYTES },
+	{ "LZ4", CODEC_LZ4, 255, .hadoop_frames = true },
+	{ "ZSTD", CODEC_ZSTD, 32768 },
+	{ "LZ4_RAW", CODEC_LZ4, 255 },
+};
+
+int encoding_refuse(int64_t encoding, const char *use, struct error *err)
+{
+	static const char *const names[] = {
+		"PLAIN",
+		"GROUP_VAR_INT",
+		"PLAIN_DICTIONARY",
+		"RLE",
+		"BIT_PACKED",
+		"DELTA_BINARY_PACKED",
+		"DELTA_LENGTH_BYTE_ARRAY",
+		"DELTA_BYTE_ARRAY",
+		"RLE_DICTIONARY",
+		"BYTE_STREAM_SPLIT",
+		"ALP",
+	};
+
+	if ((uint64_t)encoding >= COUNT_OF(names))
+		return error_set(err, -ENOTSUP,
+				 "encoding number %" PRId64 " is not supported",
+				 encoding);
+	return error_set(err, -ENOTSUP,
+			 "the encoding %s is not supported for %s",
+			 names[encoding], use);
+}
+
+int page_stream_init(struct page_stream *stream, const struct chunk *chunk,
+		     struct error *err)
+{
+	if ((uint64_t)chunk->codec >= COUNT_OF(codecs))
+		return error_set(err, -ENOTSUP,
+				 "codec number %" PRId64 " is not supported",
+				 chunk->codec);
+	*stream = (struct page_stream){ chunk->range, &codecs[chunk->codec] };
+	if (!stream->codec->best_ratio)
+		return error_set(err, -ENOTSUP, "the codec %s is not supported",
+				 stream->codec->name);
+	return 0;
+}
+
+void page_stream_release(struct page_stream *stream)
+{
+	buffer_release(&stream->ahead);
+	buffer_release(&stream->unpacked);
+}
+
+static struct span ahead(const struct page_stream *stream)
+{
+	return span_after(buffer_span(&stream->ahead), stream->ahead_used);
+}
+
+/* Appends the chunk's next `len` bytes, or as many as it has. */
+static int read_on(struct page_stream *stream, struct file *file, size_t len,
+		   struct buffer *out, struct error *err)
+{
+	len = MIN(len, stream->unread.len);
+	TRY(file_read_append(file, stream->unread.offset, len, out, err));
+	stream->unread.offset += len;
+	stream->unread.len -= len;
+	return 0;
+}
+
+/* A header's length is known only once it parses. */
+static int take_header(struct page_stream *stream, struct file *file,
+		       struct thrift *out, struct error *err)
+{
+	for (;;) {
+		struct span bytes = ahead(stream);
+		struct cursor in = cursor_over(bytes);
+
+		thrift_read(&in, out);
+		if (!in.failed) {
+			stream->ahead_used += bytes.len - cursor_left(&in);
+			return 0;
+		}
+		if (!stream->unread.len || bytes.len > MAX_HEADER_BYTES)
+			return error_damaged(err, "a page header is corrupt");
+		if (bytes.len)
+			memmove(stream->ahead.data, bytes.data, bytes.len);
+		stream->ahead.len = bytes.len;
+		stream->ahead_used = 0;
+		TRY(read_on(stream, file, bytes.len + AHEAD_BYTES,
+			    &stream->ahead, err));
+	}
+}
+
+static int take_body(struct page_stream *stream, struct page_source *source,
+		     size_t len, struct span *out, struct error *err)
+{
+	struct buffer *packed = &source->packed;
+	struct span have = ahead(stream);
+
+	if (len <= have.len) {
+		*out = (struct span){ have.data, len };
+		stream->ahead_used += len;
+		return 0;
+	}
+	if (len - have.len > stream->unread.len)
+		return error_damaged(err, "a page passes the end of its chunk");
+	packed->len = 0;
+	buffer_put(packed, have);
+	TRY(read_on(stream, source->file, len - have.len + AHEAD_BYTES, packed,
+		    err));
+	*out = (struct span){ packed->data, len };
+	stream->ahead.len = stream->ahead_used = 0;
+	buffer_put(&stream->ahead, span_after(buffer_span(packed), len));
+	return buffer_check(&stream->ahead, err);
+}
+
+static bool get_size(const struct thrift *s, unsigned id, size_t *out)
+{
+	*out = (size_t)thrift_number(s, id, -1);
+	return *out <= INT32_MAX;
+}
+
+static bool parse_part(const struct thrift *part, struct header *header,
+		       struct page *page)
+{
+	size_t level_bytes;
+
+	if (!get_size(part, V1_ENTRIES, &page->entry_count))
+		return false;
+	if (page->kind != PAGE_DATA_V2) {
+		page->encoding = thrift_number(part, V1_ENCODING, -1);
+		page->definitions.encoding =
+			thrift_number(part, V1_DEFINITIONS, -1);
+		page->repetitions.encoding =
+			thrift_number(part, V1_REPETITIONS, -1);
+		return true;
+	}
+	page->encoding = thrift_number(part, V2_ENCODING, -1);
+	header->is_packed = thrift_number(part, V2_IS_PACKED, 1);
+	if (!get_size(part, V2_DEFINITIONS, &page->definitions.len) ||
+	    !get_size(part, V2_REPETITIONS, &page->repetitions.len))
+		return false;
+	level_bytes = page->definitions.len + page->repetitions.len;
+	return level_bytes <= MIN(header->packed_bytes, header->unpacked_bytes);
+}
+
+static int parse_header(const struct thrift *raw, struct header *header,
+			struct page *page, struct error *err)
+{
+	struct thrift part;
+
+	*header = (struct header){
+		.kind = thrift_number(raw, HEADER_KIND, -1),
+		.has_checksum = thrift_has(raw, HEADER_CHECKSUM),
+		.checksum = (uint32_t)thrift_number(raw, HEADER_CHECKSUM, 0),
+		.is_packed = true,
+	};
+	if (header->kind < 0 ||
+	    !get_size(raw, HEADER_PACKED_SIZE, &header->packed_bytes) ||
+	    !get_size(raw, HEADER_UNPACKED_SIZE, &header->unpacked_bytes))
+		return error_damaged(err, "a page header is corrupt");
+	if (MAX(header->packed_bytes, header->unpacked_bytes) >
+	    LIMIT_BLOCK_BYTES)
+		return error_limit(err, "a page's size", LIMIT_BLOCK_BYTES);
+
+	/* Later kinds of page may be passed over, as index pages are. */
+	*page = (struct page){ .kind = header->kind > PAGE_DATA_V2 ?
+					       PAGE_INDEX :
+					       (enum page_kind)header->kind };
+	thrift_child(raw, HEADER_PARTS + page->kind, &part);
+	if (page->kind != PAGE_INDEX && !parse_part(&part, header, page))
+		return error_damaged(err, "a page header is corrupt");
+	return 0;
+}
+
+/* Frames of a total length, and then blocks that each have their own. */
+static bool unpack_hadoop(struct span packed, char *out, size_t len)
+{
+	struct cursor in = cursor_over(packed);
+	size_t frame_left = 0;
+	struct error ignored;
+
+	while (cursor_left(&in)) {
+		struct span block;
+		size_t got;
+
+		if (!frame_left) {
+			frame_left = cursor_big(&in, 4);
+			continue;
+		}
+		block = cursor_take(&in, cursor_big(&in, 4));
+		if (frame_left > len ||
+		    codec_unpack(CODEC_LZ4, block, out, frame_left, &got,
+				 &ignored) < 0)
+			return false;
+		out += got;
+		len -= got;
+		frame_left -= got;
+	}
+	return !in.failed && !len;
+}
+
+/* Appends exactly `len` bytes. */
+static int unpack(const struct page_codec *codec, struct span packed,
+		  size_t len, struct buffer *out, struct error *err)
+{
+	size_t got = 0;
+	char *room;
+	int rc = 0;
+
+	if (len > packed.len * codec->best_ratio)
+		return error_damaged(err, "a page of %zu bytes cannot hold %zu",
+				     packed.len, len);
+	room = buffer_extend(out, len);
+	if (!room)
+		return error_memory(err);
+	/* Under the one name LZ4, some writers frame blocks and some do not. */
+	if (codec->hadoop_frames && unpack_hadoop(packed, room, len))
+		return 0;
+	if (packed.len)
+		rc = codec_unpack(codec->codec, packed, room, len, &got, err);
+	if (rc == 0 && got != len)
+		return error_damaged(
+			err, "a page unpacks to %zu bytes, not %zu", got, len);
+	return rc == -ENOSPC ? -EBADMSG : rc;
+}
+
+static int unpack_page(struct page_stream *stream, const struct header *header,
+		       struct span body, struct page *page, struct error *err)
+{
+	/* Version 2 leaves its levels uncompressed. */
+	size_t level_bytes = page->repetitions.len + page->definitions.len;
+
+	if (header->has_checksum && codec_crc32(body) != header->checksum)
+		return error_damaged(err, "a page fails its checksum");
+	stream->unpacked.len = 0;
+	buffer_append(&stream->unpacked, body.data, level_bytes);
+	TRY(unpack(header->is_packed ? stream->codec : &codecs[0],
+		   span_after(body, level_bytes),
+		   header->unpacked_bytes - level_bytes, &stream->unpacked,
+		   err));
+	page->bytes = buffer_span(&stream->unpacked);
+	return 0;
+}
+
+int page_next(struct page_stream *stream, struct page_source *source,
+	      struct page *out, struct error *err)
+{
+	while (ahead(stream).len || stream->unread.len) {
+		struct header header;
+		struct thrift raw;
+		struct span body;
+
+		TRY(cancel_check(err));
+		TRY(take_header(stream, source->file, &raw, err));
+		TRY(parse_header(&raw, &header, out, err));
+		TRY(take_body(stream, source, header.packed_bytes, &body, err));
+		if (out->kind != PAGE_INDEX) {
+			TRY(unpack_page(stream, &header, body, out, err));
+			return 1;
+		}
+	}
+	return 0;
+}

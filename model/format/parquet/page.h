@@ -1,0 +1,65 @@
+/* The pages of one column chunk, read, checked and unpacked one at a time. */
+#pragma once
+
+#include "model/format/parquet/footer.h"
+
+enum encoding {
+	ENCODING_PLAIN = 0,
+	ENCODING_PLAIN_DICTIONARY = 2,
+	ENCODING_RLE,
+	ENCODING_BIT_PACKED,
+	ENCODING_DELTA,
+	ENCODING_DELTA_LENGTH,
+	ENCODING_DELTA_BYTES,
+	ENCODING_DICTIONARY,
+	ENCODING_SPLIT,
+};
+
+enum page_kind {
+	PAGE_DATA,
+	PAGE_INDEX,
+	PAGE_DICTIONARY,
+	PAGE_DATA_V2
+};
+
+/* What a page's header says of one kind of level. */
+struct page_levels {
+	int64_t encoding; /* version 1 */
+	size_t len;	  /* version 2 */
+};
+
+struct page {
+	enum page_kind kind;
+	size_t entry_count;
+	int64_t encoding;
+	struct page_levels repetitions, definitions;
+	/* Valid until the next page. BUFFER_SLACK bytes after it can be read.
+	 */
+	struct span bytes;
+};
+
+/* What the chunks of a row group share. */
+struct page_source {
+	struct file *file;
+	struct buffer
+		packed; /* the latest page as stored, of whichever chunk */
+};
+
+struct page_stream {
+	struct file_range unread;
+	const struct page_codec *codec;
+	struct buffer ahead; /* read, and from `ahead_used` on not yet taken */
+	size_t ahead_used;
+	struct buffer unpacked;
+};
+
+MUST_CHECK int page_stream_init(struct page_stream *stream,
+				const struct chunk *chunk, struct error *err);
+void page_stream_release(struct page_stream *stream);
+
+/* Gives 1 with a data or dictionary page, or 0 at the end of the chunk. */
+MUST_CHECK int page_next(struct page_stream *stream, struct page_source *source,
+			 struct page *out, struct error *err);
+
+/* Refuses an encoding by name, as -ENOTSUP. `use` ends "not supported for". */
+int encoding_refuse(int64_t encoding, const char *use, struct error *err);

@@ -1,0 +1,282 @@
+/*
+ * Reads a row group into the shape of a projection. Only leaves are stored, so
+ * a struct, list or map takes its nulls and lengths from the first leaf below
+ * it, and the others must agree. Planning and reading walk the projection in
+ * the same order, which is how each column finds its leaves.
+ */
+#include "model/format/parquet/parquet.h"
+
+#include "model/format/parquet/leaf.h"
+
+struct parquet_reader {
+	struct reader reader;
+	struct footer footer;
+};
+
+struct parquet_cursor {
+	struct part_cursor cursor;
+	const struct footer *footer;
+	size_t group;
+	VECTOR(struct leaf) leaves;
+	size_t next_leaf; /* while a batch is read */
+	struct leaf_context context;
+};
+
+static int plan(struct parquet_cursor *c, const struct projection *projection,
+		struct error *err);
+static int read_column(struct parquet_cursor *c,
+		       const struct projection *projection, size_t rows,
+		       struct column *column, struct error *err);
+
+static int parquet_open(struct reader *reader, struct error *err)
+{
+	struct footer *footer = &((struct parquet_reader *)reader)->footer;
+
+	TRY(footer_read(footer, reader->file, &reader->arena, err));
+	reader->root = footer->schema.root;
+	reader->part_starts = footer->group_starts.items;
+	reader->part_count = footer->group_starts.count - 1;
+	return 0;
+}
+
+static void parquet_close(struct reader *reader)
+{
+	footer_release(&((struct parquet_reader *)reader)->footer);
+}
+
+/* Whether there is anything to read: the type `unknown` is always null. */
+static bool is_stored(const struct projection *projection)
+{
+	return projection->source &&
+	       projection->source->type.kind != TYPE_UNKNOWN &&
+	       projection->field->type.kind != TYPE_UNKNOWN;
+}
+
+static bool has_slices(const struct field *field)
+{
+	return field->type.kind == TYPE_LIST || field->type.kind == TYPE_MAP;
+}
+
+static int add_leaf(struct parquet_cursor *c, size_t index,
+		    const struct field *wanted, struct error *err)
+{
+	const struct origin *origin = c->footer->schema.leaves[index];
+	struct chunk chunk;
+	struct leaf leaf;
+	int rc = footer_chunk(c->footer, c->group, index, &chunk, err);
+
+	if (rc == 0)
+		rc = leaf_init(&leaf, origin, wanted, &chunk, err);
+	if (rc == 0)
+		rc = vector_add(&c->leaves, err, leaf);
+	return origin_blame(origin, rc, err);
+}
+
+/* For a group of which no leaf is wanted: the smallest gives its levels. */
+static int add_leaf_for_levels(struct parquet_cursor *c,
+			       const struct origin *group, struct error *err)
+{
+	size_t best = group->first_leaf, end = best + group->leaf_count;
+	uint64_t best_len = UINT64_MAX;
+
+	if (!group->leaf_count)
+		return origin_blame(
+			group,
+			error_set(err, -ENOTSUP,
+				  "a group without columns is not supported"),
+			err);
+	for (size_t i = best; i < end; i++) {
+		struct chunk chunk;
+
+		if (footer_chunk(c->footer, c->group, i, &chunk, err) == 0 &&
+		    chunk.range.len < best_len) {
+			best = i;
+			best_len = chunk.range.len;
+		}
+	}
+	return add_leaf(c, best, NULL, err);
+}
+
+static int plan_children(struct parquet_cursor *c,
+			 const struct projection *parent, struct error *err)
+{
+	for (size_t i = 0; i < parent->child_count; i++)
+		if (is_stored(&parent->children[i]))
+			TRY(plan(c, &parent->children[i], err));
+	return 0;
+}
+
+static int plan(struct parquet_cursor *c, const struct projection *projection,
+		struct error *err)
+{
+	const struct field *source = projection->source;
+	const struct field *field = projection->field;
+	const struct origin *origin = source->origin;
+	size_t first = c->leaves.count;
+
+	if (!type_is_nested(source->type))
+		return add_leaf(c, origin->first_leaf, field, err);
+	if (!type_is_nested(field->type) ||
+	    has_slices(field) != has_slices(source))
+		return origin_blame(
+			origin,
+			error_damaged(err, "its %s cannot be read as %s",
+				      type_kind_name(source->type.kind),
+				      type_kind_name(field->type.kind)),
+			err);
+	TRY(plan_children(c, projection, err));
+	return c->leaves.count > first ? 0 :
+					 add_leaf_for_levels(c, origin, err);
+}
+
+static int expect_chunks(struct parquet_cursor *c, struct file *file,
+			 struct error *err)
+{
+	SCOPED(vector_release) VECTOR(struct file_range) ranges = { 0 };
+
+	for (size_t i = 0; i < c->leaves.count; i++)
+		TRY(vector_add(&ranges, err, c->leaves.items[i].pages.unread));
+	if (!ranges.count)
+		return 0;
+	return file_expect(file, ranges.items, ranges.count,
+			   &c->context.source.file, err);
+}
+
+static int parquet_begin(struct part_cursor *cursor,
+			 const struct reader *reader, size_t part,
+			 struct error *err)
+{
+	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
+
+	c->footer = &((const struct parquet_reader *)reader)->footer;
+	c->group = part;
+	TRY(plan_children(c, cursor->projection, err));
+	return expect_chunks(c, reader->file, err);
+}
+
+static void parquet_end(struct part_cursor *cursor)
+{
+	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
+
+	for (size_t i = 0; i < c->leaves.count; i++)
+		leaf_release(&c->leaves.items[i]);
+	vector_release(&c->leaves);
+	leaf_context_release(&c->context);
+}
+
+static int read_leaf(struct parquet_cursor *c, size_t rows,
+		     struct column *column, struct error *err)
+{
+	struct leaf *leaf = &c->leaves.items[c->next_leaf++];
+	int rc = leaf_read(leaf, &c->context, rows, column, err);
+
+	if (rc == 0 && rows == c->cursor.rows_left)
+		rc = leaf_finish(leaf, &c->context, err);
+	return origin_blame(leaf->origin, rc, err);
+}
+
+static int fill_nulls(const struct projection *projection, size_t slots,
+		      struct column *column, struct error *err)
+{
+	if (!projection->source)
+		return 0;
+	column->count = slots;
+	buffer_repeat(&column->valid, 0, slots);
+	buffer_repeat(&column->values, 0,
+		      slots * column_width(projection->field->type));
+	TRY(buffer_check(&column->valid, err));
+	TRY(buffer_check(&column->values, err));
+	for (size_t i = 0; i < projection->child_count; i++)
+		TRY(fill_nulls(&projection->children[i],
+			       has_slices(projection->field) ? 0 : slots,
+			       &column->children[i], err));
+	return 0;
+}
+
+static int fill_unstored(const struct projection *parent, size_t slots,
+			 struct column *column, struct error *err)
+{
+	for (size_t i = 0; i < parent->child_count; i++)
+		if (!is_stored(&parent->children[i]))
+			TRY(fill_nulls(&parent->children[i], slots,
+				       &column->children[i], err));
+	return 0;
+}
+
+static int check_agreement(const struct field *parent, const struct leaf *a,
+			   const struct leaf *b, struct error *err)
+{
+	const struct origin *origin = parent->origin;
+	unsigned items = has_slices(parent);
+
+	if (a == b ||
+	    levels_agree(&a->levels, &b->levels, origin->repetition + items,
+			 origin->definition + items))
+		return 0;
+	return origin_blame(
+		origin,
+		error_damaged(err, "its columns disagree on nulls or lengths"),
+		err);
+}
+
+static int read_nested(struct parquet_cursor *c,
+		       const struct projection *projection, size_t rows,
+		       struct column *column, struct error *err)
+{
+	const struct origin *origin = projection->source->origin;
+	const struct leaf *first = &c->leaves.items[c->next_leaf];
+	size_t child_slots;
+	int rc = 0;
+
+	for (size_t i = 0; i < projection->child_count; i++) {
+		const struct leaf *leaf = c->leaves.items + c->next_leaf;
+
+		if (!is_stored(&projection->children[i]))
+			continue;
+		TRY(read_column(c, &projection->children[i], rows,
+				&column->children[i], err));
+		TRY(check_agreement(projection->source, first, leaf, err));
+	}
+	if (first == c->leaves.items + c->next_leaf)
+		TRY(read_leaf(c, rows, NULL, err));
+	TRY(levels_mark_nulls(&first->levels, origin, column, err));
+	child_slots = column->count;
+	if (has_slices(projection->source))
+		rc = levels_slice(&first->levels, origin, column, &child_slots,
+				  err);
+	TRY(origin_blame(origin, rc, err));
+	return fill_unstored(projection, child_slots, column, err);
+}
+
+static int read_column(struct parquet_cursor *c,
+		       const struct projection *projection, size_t rows,
+		       struct column *column, struct error *err)
+{
+	if (type_is_nested(projection->source->type))
+		return read_nested(c, projection, rows, column, err);
+	return read_leaf(c, rows, column, err);
+}
+
+static int parquet_read(struct part_cursor *cursor, size_t rows,
+			struct column *batch, struct error *err)
+{
+	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
+	const struct projection *root = cursor->projection;
+
+	c->next_leaf = 0;
+	for (size_t i = 0; i < root->child_count; i++)
+		if (is_stored(&root->children[i]))
+			TRY(read_column(c, &root->children[i], rows,
+					&batch->children[i], err));
+	return fill_unstored(root, rows, batch, err);
+}
+
+const struct reader_ops parquet_reader_ops = {
+	.reader_bytes = sizeof(struct parquet_reader),
+	.cursor_bytes = sizeof(struct parquet_cursor),
+	.open = parquet_open,
+	.close = parquet_close,
+	.begin = parquet_begin,
+	.end = parquet_end,
+	.read = parquet_read,
+};
