@@ -52,8 +52,9 @@ libraries = [
   declare_dependency(compile_args: dragonbox == '' ? [] : ['-isystem', dragonbox]),
 ]
 foreach name : [
-  'avro-c', 'jansson', 'libbrotlidec', 'libcrypto', 'libcurl', 'libdeflate',
-  'liblz4', 'libxxhash', 'libzstd', 'snappy', 'sqlite3', 'yaml-0.1',
+  'avro-c', 'expat', 'jansson', 'libbrotlidec', 'libcrypto', 'libcurl',
+  'libdeflate', 'liblz4', 'libxxhash', 'libzstd', 'snappy', 'sqlite3',
+  'yaml-0.1',
 ]
   libraries += dependency(name, include_type: 'system')
 endforeach

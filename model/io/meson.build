@@ -7,4 +7,5 @@ sources += files(
   'resolve.c',
   'storage.c',
 )
+subdir('http')
 subdir('s3')

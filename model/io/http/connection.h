@@ -1,0 +1,26 @@
+/* One libcurl handle and the sockets that it keeps open. For client.c. */
+#pragma once
+
+#include "model/io/http/message.h"
+
+struct http_options {
+	int64_t connect_timeout_ms;
+	int64_t stall_timeout_ms;
+	/* Each may be NULL. */
+	char *ca_bundle;
+	char *client_cert;
+	char *client_key;
+	char *proxy;
+};
+
+struct http_connection;
+
+/* NULL without memory. Borrows `options` for as long as it lives. */
+struct http_connection *http_connection_new(const struct http_options *options);
+void http_connection_free(struct http_connection *connection);
+
+/* See http_send(). One thread at a time. */
+MUST_CHECK int http_connection_send(struct http_connection *connection,
+				    struct http_request *request,
+				    struct http_reply *reply,
+				    struct error *err);

@@ -1,0 +1,8 @@
+sources += files(
+  'client.c',
+  'connection.c',
+  'lease.c',
+  'message.c',
+  'setting.c',
+  'url.c',
+)

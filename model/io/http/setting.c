@@ -1,0 +1,99 @@
+#include "model/io/http/setting.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "model/base/jscan.h"
+
+#define FILE_MAX_BYTES (4 * MIB)
+#define READ_BYTES (16 * KIB)
+
+static const char *unless_empty(const char *value)
+{
+	return value && *value ? value : NULL;
+}
+
+const char *setting_get(const struct properties *p, const char *name)
+{
+	return unless_empty(properties_get(p, name));
+}
+
+const char *setting_variable(const char *name)
+{
+	return unless_empty(getenv(name));
+}
+
+int setting_fill(struct properties *p, const char *name, const char *value,
+		 struct error *err)
+{
+	if (!unless_empty(value) || setting_get(p, name))
+		return 0;
+	return properties_set(p, span_of(name), span_of(value), err);
+}
+
+int setting_fill_json(struct properties *p, const char *name, struct span json,
+		      struct error *err)
+{
+	SCOPED(buffer_release) struct buffer value = { 0 };
+	const char *text;
+
+	jscan_put_text(&value, json);
+	text = buffer_text(&value);
+	TRY(buffer_check(&value, err));
+	return setting_fill(p, name, text, err);
+}
+
+static int system_error(struct error *err)
+{
+	char text[128];
+
+	return error_set(err, -EIO, "%s",
+			 strerror_r(errno, text, sizeof(text)));
+}
+
+static int read_to_end(int fd, struct buffer *out, struct error *err)
+{
+	while (out->len <= FILE_MAX_BYTES) {
+		char *room = buffer_reserve(out, READ_BYTES);
+		ssize_t got;
+
+		if (!room)
+			return error_memory(err);
+		got = read(fd, room, READ_BYTES);
+		if (got <= 0)
+			return got ? system_error(err) : 1;
+		out->len += (size_t)got;
+	}
+	return error_limit(err, "the file's size", FILE_MAX_BYTES);
+}
+
+int setting_read_file(const char *path, struct buffer *out, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	int rc;
+
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	rc = fd < 0 ? system_error(err) : read_to_end(fd, out, err);
+	if (fd >= 0)
+		close(fd);
+	return error_wrap(err, rc, "%s", path);
+}
+
+void setting_put_path(struct buffer *out, const char *path)
+{
+	const char *home = setting_variable("HOME");
+	struct passwd entry, *found = NULL;
+	char strings[4096];
+
+	if (!span_starts(span_of(path), SPAN("~/"))) {
+		buffer_puts(out, path);
+		return;
+	}
+	/* mount(8) and service managers may start us without HOME. */
+	if (!home)
+		getpwuid_r(getuid(), &entry, strings, sizeof(strings), &found);
+	buffer_puts(out, found ? found->pw_dir : home);
+	buffer_puts(out, path + 1);
+}

@@ -1,0 +1,24 @@
+/* Connection settings, where an empty value is the same as none. */
+#pragma once
+
+#include "model/base/buffer.h"
+#include "model/base/properties.h"
+
+/* Both give NULL for what is unset or empty. */
+const char *setting_get(const struct properties *p, const char *name);
+const char *setting_variable(const char *name);
+
+/* Sets `name` unless it is set already, or `value` is NULL or empty. */
+MUST_CHECK int setting_fill(struct properties *p, const char *name,
+			    const char *value, struct error *err);
+
+/* As setting_fill(), from a JSON value or an empty span. */
+MUST_CHECK int setting_fill_json(struct properties *p, const char *name,
+				 struct span json, struct error *err);
+
+/* Appends a settings file. Gives 1, or 0 if there is no such file. */
+MUST_CHECK int setting_read_file(const char *path, struct buffer *out,
+				 struct error *err);
+
+/* Appends `path`, with a leading "~/" standing for the home folder. */
+void setting_put_path(struct buffer *out, const char *path);

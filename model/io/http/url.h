@@ -1,0 +1,27 @@
+/* The address of a service, as a user or a catalog gives it. */
+#pragma once
+
+#include "model/base/buffer.h"
+
+/* The parts are borrowed from the text. */
+struct url {
+	bool secure;
+	struct span user; /* NAME:PASSWORD, percent-encoded; mostly empty */
+	struct span host; /* with the port, unless that is the scheme's own */
+	struct span path; /* empty, or "/a/b" with no '/' at the end */
+};
+
+/* Without a scheme, https is meant. The error does not quote the text. */
+MUST_CHECK int url_parse(struct url *out, const char *text, struct error *err);
+
+/* Whether what one may be told, the other may be told too. */
+bool url_same_origin(const struct url *a, const struct url *b);
+
+/* Whether the host is a number, so that no name can be put before it. */
+bool url_is_numeric(const struct url *url);
+
+/* Appends SCHEME://HOST. */
+void url_put_origin(struct buffer *out, const struct url *url);
+
+/* Whether the text holds only ASCII letters, digits and `others`. */
+bool url_is_made_of(struct span text, const char *others);

@@ -1,0 +1,214 @@
+#include "model/io/s3/file.h"
+
+#include "model/base/cancel.h"
+#include "model/io/s3/lane.h"
+#include "model/io/s3/transfer.h"
+#include "model/io/s3/view.h"
+
+/* A footer's request often brings in all of a small file. */
+#define TAIL_MAX_BYTES (256 * KIB)
+#define FIRST_CHUNK_BYTES (512 * KIB)
+#define CHUNK_MAX_BYTES (8 * MIB)
+
+struct s3_file {
+	struct file file;
+	struct remote remote;
+	struct storage *storage;
+	struct s3_object object;
+
+	pthread_mutex_t lock;	  /* guards the rest, but for `lane` */
+	struct buffer tail;	  /* set once */
+	uint64_t last_end;	  /* of the latest plain read; 0 before any */
+	struct file_range window; /* the lane's, as it was last left */
+	pthread_cond_t lane_free;
+	bool lane_busy; /* whoever set this may use `lane` */
+	struct lane lane;
+
+	char location[];
+};
+
+static struct s3_file *file_of(struct remote *remote)
+{
+	return (struct s3_file *)((char *)remote -
+				  offsetof(struct s3_file, remote));
+}
+
+static struct span kept_tail(struct s3_file *f)
+{
+	struct span tail;
+
+	pthread_mutex_lock(&f->lock);
+	tail = buffer_span(&f->tail);
+	pthread_mutex_unlock(&f->lock);
+	return tail;
+}
+
+static void learn_size(struct s3_file *f)
+{
+	uint64_t size = s3_object_size(&f->object);
+
+	if (size != FILE_SIZE_UNKNOWN)
+		f->file.size = size;
+}
+
+/* Where the bytes are, if the kept tail holds them all. */
+static const char *find_kept(struct s3_file *f, uint64_t offset, size_t len)
+{
+	struct span tail = kept_tail(f);
+	uint64_t size = f->file.size, start = size - tail.len;
+
+	if (!tail.len || offset < start || offset > size || len > size - offset)
+		return NULL;
+	return tail.data + (offset - start);
+}
+
+static int read_remote(struct remote *remote, uint64_t offset, size_t len,
+		       char *out, const struct progress *progress,
+		       struct error *err)
+{
+	struct s3_file *f = file_of(remote);
+	const char *kept = find_kept(f, offset, len);
+	int rc = 0;
+
+	if (kept)
+		memcpy(out, kept, len);
+	else
+		rc = s3_get_range(&f->object, offset, len, out, progress, err);
+	learn_size(f);
+	return rc;
+}
+
+/*
+ * Gives 1 with the lane in hand, for a read that goes on from the last or falls
+ * in the window: the kernel sends a reader's requests slightly out of order.
+ * Other reads wait for no one.
+ */
+static int claim_lane(struct s3_file *f, uint64_t offset, size_t len,
+		      struct error *err)
+{
+	bool follows = offset && offset == f->last_end;
+
+	f->last_end = offset + len;
+	if (f->file.size == FILE_SIZE_UNKNOWN ||
+	    (!follows && offset - f->window.offset >= f->window.len))
+		return 0;
+	while (f->lane_busy)
+		TRY(cancel_wait(&f->lane_free, &f->lock, err));
+	f->lane_busy = true;
+	return 1;
+}
+
+static int read_ahead(struct s3_file *f, uint64_t offset, size_t len, char *out,
+		      struct error *err)
+{
+	struct lane *lane = &f->lane;
+	struct file_range window = lane_window(lane);
+
+	/* A new run starts modestly, in case it is a short one. */
+	if (!window.len || offset > window.offset + window.len ||
+	    offset + CHUNK_MAX_BYTES < window.offset) {
+		lane_clear(lane);
+		*lane = (struct lane){ &f->remote, offset, f->file.size,
+				       FIRST_CHUNK_BYTES, CHUNK_MAX_BYTES };
+	}
+	return lane_read(lane, offset, len, out, err);
+}
+
+static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
+		     struct error *err)
+{
+	struct s3_file *f = (struct s3_file *)file;
+	int rc = 0;
+
+	if (!find_kept(f, offset, len)) {
+		pthread_mutex_lock(&f->lock);
+		rc = claim_lane(f, offset, len, err);
+		pthread_mutex_unlock(&f->lock);
+	}
+	if (rc <= 0)
+		return rc ? rc :
+			    read_remote(&f->remote, offset, len, out, NULL,
+					err);
+	rc = read_ahead(f, offset, len, out, err);
+	pthread_mutex_lock(&f->lock);
+	f->window = lane_window(&f->lane);
+	f->lane_busy = false;
+	pthread_cond_signal(&f->lane_free);
+	pthread_mutex_unlock(&f->lock);
+	return rc;
+}
+
+static void keep_tail(struct s3_file *f, struct span tail)
+{
+	/* One byte is how a size is asked for. */
+	if (tail.len <= 1 || tail.len > TAIL_MAX_BYTES)
+		return;
+	pthread_mutex_lock(&f->lock);
+	if (!f->tail.len)
+		buffer_put(&f->tail, tail); /* if this fails, none is kept */
+	pthread_mutex_unlock(&f->lock);
+}
+
+static int read_tail(struct file *file, size_t len, struct buffer *out,
+		     struct error *err)
+{
+	struct s3_file *f = (struct s3_file *)file;
+	struct span tail = kept_tail(f);
+	size_t start = out->len;
+
+	len = MIN(len, file->size);
+	if (file->size != FILE_SIZE_UNKNOWN && len <= tail.len) {
+		buffer_put(out, span_after(tail, tail.len - len));
+		return buffer_check(out, err);
+	}
+	TRY(len ? s3_get_tail(&f->object, len, out, err) :
+		  s3_get_status(&f->object, err));
+	learn_size(f);
+	keep_tail(f, span_after(buffer_span(out), start));
+	return 0;
+}
+
+static int expect(struct file *file, const struct file_range *ranges,
+		  size_t count, struct file **out, struct error *err)
+{
+	struct s3_file *f = (struct s3_file *)file;
+	uint64_t size;
+
+	TRY(file_size(file, &size, err));
+	if (kept_tail(f).len == size)
+		return 0;
+	return view_new(out, file, &f->remote, ranges, count, err);
+}
+
+static void destroy(struct file *file)
+{
+	struct s3_file *f = (struct s3_file *)file;
+
+	lane_clear(&f->lane);
+	buffer_release(&f->tail);
+	storage_unref(f->storage);
+	free(f);
+}
+
+int s3_file_open(struct file **out, struct s3_storage *s3, const char *location,
+		 struct error *err)
+{
+	static const struct file_ops ops = { read_file, read_tail, expect,
+					     destroy };
+	size_t location_bytes = strlen(location) + 1;
+	struct s3_file *f = malloc(sizeof(*f) + location_bytes);
+
+	if (!f)
+		return error_memory(err);
+	*f = (struct s3_file){
+		.file = { &ops, 1, FILE_SIZE_UNKNOWN, -1 },
+		.remote = { read_remote },
+		.storage = storage_ref(&s3->storage),
+		.object = { s3, f->location, PTHREAD_MUTEX_INITIALIZER },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.lane_free = PTHREAD_COND_INITIALIZER,
+	};
+	memcpy(f->location, location, location_bytes);
+	*out = &f->file;
+	return 0;
+}
