@@ -1,0 +1,9 @@
+sources += files(
+  'connect.c',
+  'identifier.c',
+  'pointer.c',
+  'pyiceberg.c',
+  'sql.c',
+  'warehouse.c',
+)
+subdir('rest')

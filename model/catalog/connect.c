@@ -1,0 +1,297 @@
+/* Telling the kinds of SOURCE apart, and opening each. */
+#include <limits.h>
+#include <strings.h>
+
+#include "model/catalog/catalog.h"
+#include "model/catalog/folder.h"
+#include "model/catalog/pyiceberg.h"
+#include "model/catalog/rest/rest.h"
+#include "model/catalog/sql.h"
+#include "model/catalog/warehouse.h"
+#include "model/io/http/setting.h"
+#include "model/io/http/url.h"
+#include "model/io/location.h"
+#include "model/io/resolve.h"
+#include "model/io/s3/s3.h"
+
+#define NAMED "catalog:"
+
+static bool starts(const char *text, const char *prefix)
+{
+	return !strncasecmp(text, prefix, strlen(prefix));
+}
+
+static bool is_rest(const char *uri)
+{
+	return starts(uri, "http://") || starts(uri, "https://");
+}
+
+static bool is_sqlite(const char *uri)
+{
+	struct span text = span_of(uri);
+
+	span_skip(&text, SPAN("jdbc:"));
+	return span_starts(text, SPAN("sqlite:")) ||
+	       span_starts(text, SPAN("sqlite+pysqlite:"));
+}
+
+/* A local SOURCE causes no network traffic unless the user speaks of S3. */
+static bool speaks_of_s3(const struct environment *env,
+			 const struct properties *settings)
+{
+	for (size_t i = 0; i < settings->values.count; i++)
+		if (starts(properties_name(settings, i), "s3.") ||
+		    starts(properties_name(settings, i), "client."))
+			return true;
+	for (size_t i = 0; i < env->remaps.count; i++)
+		if (location_is_s3(span_of(env->remaps.items[i].to)))
+			return true;
+	return location_is_s3(span_of(setting_get(settings, "warehouse")));
+}
+
+/* A catalog's warehouse may be a mere name, and then allows nothing. */
+static int allow_warehouse(struct environment *env,
+			   const struct properties *settings, struct error *err)
+{
+	const char *warehouse = setting_get(settings, "warehouse");
+
+	if (!warehouse || !strchr(warehouse, '/'))
+		return 0;
+	return environment_allow(env, warehouse, err);
+}
+
+/* The folder that holds all of the table whose metadata `location` may be. */
+static int allow_own_folder(struct environment *env, struct span location,
+			    struct error *err)
+{
+	SCOPED(string_release) char *folder = NULL;
+
+	if (folder_is_metadata_name(location_name(location)))
+		location = location_folder(location);
+	if (span_ends(location_split(location).path, SPAN("/metadata")))
+		location = location_folder(location);
+	folder = strndup(location.data, location.len);
+	return folder ? environment_allow(env, folder, err) : error_memory(err);
+}
+
+/* Of a metadata file, the name stays: it says what the file is. */
+static int put_absolute(struct buffer *out, struct buffer *path,
+			struct error *err)
+{
+	struct span name = location_name(buffer_span(path));
+	char real[PATH_MAX];
+
+	if (!realpath(buffer_text(path), real))
+		return resolve_errno(err);
+	if (!folder_is_metadata_name(name) ||
+	    folder_is_metadata_name(location_name(span_of(real)))) {
+		buffer_puts(out, real);
+		return 0;
+	}
+	buffer_put(out, (struct span){ path->data, path->len - name.len });
+	buffer_putc(out, '.');
+	TRY(buffer_check(out, err));
+	if (!realpath(buffer_text(out), real))
+		return resolve_errno(err);
+	out->len = 0;
+	buffer_printf(out, "%s/%s", real, name.data);
+	return 0;
+}
+
+static int put_prefix(struct buffer *out, struct span text, struct error *err)
+{
+	struct span bucket = location_split(text).authority;
+
+	/* Not quoted: some tools take keys in front of the bucket. */
+	if (!bucket.len || !url_is_made_of(bucket, "-._"))
+		return error_set(err, -EINVAL,
+				 "not of the form s3://BUCKET[/PREFIX]");
+	while (span_ends(text, SPAN("/")))
+		text.len--;
+	buffer_put(out, text);
+	return 0;
+}
+
+static int put_location(struct buffer *out, const char *source,
+			struct error *err)
+{
+	SCOPED(buffer_release) struct buffer normal = { 0 };
+	struct span text = span_of(source);
+
+	if (!text.len)
+		return error_set(err, -EINVAL, "SOURCE is empty");
+	if (!location_is_local(text) && !location_is_s3(text))
+		return error_set(err, -ENOTSUP,
+				 "the scheme '%.*s' is not supported; give a "
+				 "path, or one of file: s3: http: https: "
+				 "sqlite: catalog:",
+				 SPAN_ARG(location_split(text).scheme));
+	location_normalise(&normal, text);
+	TRY(buffer_check(&normal, err));
+	TRY(location_is_s3(text) ? put_prefix(out, buffer_span(&normal), err) :
+				   put_absolute(out, &normal, err));
+	return buffer_check(out, err);
+}
+
+static int connect_storage(struct connection *out, struct environment *env,
+			   const char *source, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer place = { 0 };
+	SCOPED(storage_release) struct storage *s3 = NULL;
+	const char *location;
+	struct file_io io;
+	int rc;
+
+	TRY(put_location(&place, source, err));
+	location = buffer_text(&place);
+	out->remote = location_is_s3(span_of(location));
+	if (out->remote || speaks_of_s3(env, &env->properties))
+		TRY(s3_storage_new(&s3, &env->properties, err));
+	TRY(allow_own_folder(env, span_of(location), err));
+	io = (struct file_io){ env, s3 };
+	rc = folder_source_new(&out->table, &io, location, err);
+	if (rc != -ENOENT ||
+	    folder_is_metadata_name(location_name(span_of(location))))
+		return rc;
+	return warehouse_new(&out->catalog, &io, location, err);
+}
+
+static int connect_sql(struct connection *out, struct environment *env,
+		       const struct properties *settings, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer path = { 0 };
+	SCOPED(storage_release) struct storage *s3 = NULL;
+	SCOPED(string_release) char *folder = NULL;
+	const char *uri = setting_get(settings, "uri");
+
+	if (!is_sqlite(uri))
+		return error_set(err, -ENOTSUP,
+				 "a SQL catalog in '%.*s' is not supported, "
+				 "only in SQLite",
+				 (int)strcspn(uri, ":@"), uri);
+	TRY(sql_put_path(&path, uri, err));
+	if (speaks_of_s3(env, settings))
+		TRY(s3_storage_new(&s3, settings, err));
+	folder = strndup(path.data, location_folder(buffer_span(&path)).len);
+	if (!folder)
+		return error_memory(err);
+	TRY(environment_allow(env, folder, err));
+	TRY(allow_warehouse(env, settings, err));
+	return sql_catalog_new(&out->catalog, &(struct file_io){ env, s3 },
+			       buffer_text(&path),
+			       setting_get(settings, SQL_CATALOG_NAME), err);
+}
+
+static int connect_rest(struct connection *out, struct environment *env,
+			const struct properties *settings, struct error *err)
+{
+	out->remote = true;
+	TRY(allow_warehouse(env, settings, err));
+	return rest_catalog_new(&out->catalog, env, settings, err);
+}
+
+/* As stated, or else as PyIceberg infers it. NULL if there is no telling. */
+static const char *type_of(const struct properties *settings)
+{
+	const char *stated[] = { "type", "py-catalog-impl", "catalog-impl" };
+	const char *uri = setting_get(settings, "uri");
+
+	for (size_t i = 0; i < COUNT_OF(stated); i++) {
+		const char *type = setting_get(settings, stated[i]);
+
+		if (type && strcasestr(type, ".RestCatalog"))
+			return "rest";
+		if (type &&
+		    (strstr(type, ".SqlCatalog") ||
+		     strstr(type, ".JdbcCatalog") || !strcasecmp(type, "jdbc")))
+			return "sql";
+		if (type)
+			return type;
+	}
+	if (!uri)
+		return NULL;
+	if (starts(uri, "thrift"))
+		return "hive";
+	if (is_sqlite(uri) || starts(uri, "postgres") || starts(uri, "mysql"))
+		return "sql";
+	return is_rest(uri) ? "rest" : NULL;
+}
+
+static int connect_catalog(struct connection *out, struct environment *env,
+			   const struct properties *settings, struct error *err)
+{
+	const char *type = type_of(settings);
+
+	if (type && strcasecmp(type, "rest") != 0 &&
+	    strcasecmp(type, "sql") != 0)
+		return error_set(err, -ENOTSUP,
+				 "a catalog of type '%s' is not supported, "
+				 "only rest and sql; its tables can be mounted "
+				 "by their location",
+				 type);
+	if (!type || !setting_get(settings, "uri"))
+		return error_set(err, -EINVAL,
+				 "the catalog needs a uri that starts with "
+				 "http://, https:// or sqlite:");
+	return strcasecmp(type, "rest") ? connect_sql(out, env, settings, err) :
+					  connect_rest(out, env, settings, err);
+}
+
+static int load_named(struct properties *settings, const char *given,
+		      struct error *err)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+
+	buffer_puts(&name, given);
+	TRY(pyiceberg_load(settings, &name, err));
+	return setting_fill(settings, SQL_CATALOG_NAME, buffer_text(&name),
+			    err);
+}
+
+static int connect_any(struct connection *out, struct environment *env,
+		       const char *source, struct error *err)
+{
+	SCOPED(properties_release) struct properties settings = { 0 };
+
+	if (span_starts(span_of(source), SPAN(NAMED)))
+		TRY(load_named(&settings, source + strlen(NAMED), err));
+	else if (is_rest(source) || is_sqlite(source))
+		TRY(setting_fill(&settings, "uri", source, err));
+	else
+		return connect_storage(out, env, source, err);
+	TRY(properties_merge(&settings, &env->properties, err));
+	return connect_catalog(out, env, &settings, err);
+}
+
+int catalog_connect(struct connection *out, struct environment *env,
+		    const char *source, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer shown = { 0 };
+	int rc;
+
+	*out = (struct connection){ 0 };
+	rc = connect_any(out, env, source, err);
+	catalog_put_source(&shown, source);
+	return error_wrap(err, rc, "%s", buffer_text(&shown));
+}
+
+void catalog_put_source(struct buffer *out, const char *source)
+{
+	const char *host = strstr(source, "://"), *at;
+	struct span text = span_of(source);
+	bool is_key = location_is_s3(text);
+
+	if (!host || (location_is_local(text) && !strstr(source, "jdbc:"))) {
+		buffer_puts(out, source);
+		return;
+	}
+	host += strlen("://");
+	buffer_put(out, span_between(source, host));
+	/* A password may hold a '/' or a '?' that should have been encoded. */
+	at = strrchr(host, '@');
+	if (at && *host != '/' &&
+	    (!is_key || host[strcspn(host, ":@/")] != '/'))
+		host = at + 1;
+	buffer_put(out,
+		   (struct span){ host, strcspn(host, is_key ? "" : "?#") });
+}

@@ -1,0 +1,24 @@
+/* What every catalog does with the names of namespaces and tables. */
+#pragma once
+
+#include "model/catalog/catalog.h"
+
+/* All but the last level, which must exist. */
+static inline struct identifier identifier_parent(struct identifier name)
+{
+	return (struct identifier){ name.levels, name.count - 1 };
+}
+
+static inline const char *identifier_last(struct identifier name)
+{
+	return name.levels[name.count - 1];
+}
+
+void identifier_put(struct buffer *out, struct identifier name, char separator);
+
+/* Says that there is no such name, and gives -ENOENT. */
+MUST_CHECK int identifier_absent(struct identifier name, struct error *err);
+
+/* As identifier_absent(), if a level is empty or holds the separator. */
+MUST_CHECK int identifier_check(struct identifier name, const char *separator,
+				struct error *err);

@@ -1,0 +1,54 @@
+/*
+ * Proving who we are to a catalog: headers, a password, a token, OAuth2 client
+ * credentials or a signature. All of it comes from the user, never from a
+ * server. Safe from several threads.
+ */
+#pragma once
+
+#include "model/io/http/client.h"
+#include "model/io/http/url.h"
+#include "model/io/s3/account.h"
+
+#define REST_HEADER_PREFIX "header."
+
+/* Not to be moved once it is set up. */
+struct rest_auth {
+	/* The user's, with each setting under one name whatever its source. */
+	struct properties settings;
+	struct http_client *http;
+	struct url home; /* the catalog, as the user gave it */
+	struct lease token;
+	bool signs;
+	struct aws_account account; /* if it signs */
+};
+
+/* Which credentials a request carried. Starts zeroed. */
+struct rest_ticket {
+	struct lease_ticket token;
+	struct lease_ticket keys;
+};
+
+/*
+ * `home` is borrowed, and so is `http`. Sends no request. Release the result
+ * also on failure.
+ */
+MUST_CHECK int rest_auth_init(struct rest_auth *auth,
+			      const struct properties *given,
+			      const struct url *home, struct http_client *http,
+			      struct error *err);
+
+/* Adds credentials to a request for `home`, whose URL is complete. */
+MUST_CHECK int rest_auth_apply(struct rest_auth *auth,
+			       struct rest_ticket *ticket,
+			       struct http_request *request, struct error *err);
+
+/* After a refusal: whether the next rest_auth_apply() may do better. */
+bool rest_auth_refused(const struct rest_auth *auth, struct rest_ticket *ticket,
+		       int status);
+
+/* Adds each header.* setting that the request does not have yet. */
+MUST_CHECK int rest_add_headers(struct http_request *request,
+				const struct properties *settings,
+				struct error *err);
+
+void rest_auth_release(struct rest_auth *auth);

@@ -1,0 +1,8 @@
+sources += files(
+  'auth.c',
+  'oauth.c',
+  'reply.c',
+  'rest.c',
+  'session.c',
+  'table.c',
+)

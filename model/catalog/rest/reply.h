@@ -1,0 +1,53 @@
+/* What a REST catalog says in its replies. Spans are lent from the body. */
+#pragma once
+
+#include "model/base/properties.h"
+#include "model/catalog/catalog.h"
+
+struct rest_config {
+	struct span defaults; /* JSON objects, or empty */
+	struct span overrides;
+	bool answers_head; /* it tells whether a table exists */
+};
+
+struct rest_table {
+	struct span location; /* a JSON string */
+	struct span metadata;
+	struct span config; /* these two may be empty */
+	struct span credentials;
+};
+
+/* Checks that the body is a JSON object, and lends it without its margins. */
+MUST_CHECK int rest_parse_object(struct span *out, struct span body,
+				 struct error *err);
+
+MUST_CHECK int rest_parse_config(struct rest_config *out, struct span body,
+				 struct error *err);
+MUST_CHECK int rest_parse_table(struct rest_table *out, struct span body,
+				struct error *err);
+
+/*
+ * Adds to `names` what a page shows directly in `parent`: some servers list
+ * every namespace, whatever was asked. Appends the next page's token, if any.
+ */
+MUST_CHECK int rest_parse_page(struct map *names, struct buffer *token,
+			       enum catalog_kind kind, struct identifier parent,
+			       struct span body, struct error *err);
+
+/* Appends what an error of the catalog, of OAuth or of AWS says, if any. */
+void rest_put_problem(struct buffer *out, struct span body);
+
+/*
+ * Lays a JSON object of storage settings over `out`. Keys come as a set, so no
+ * part of an earlier set stays beside a new one.
+ */
+MUST_CHECK int rest_merge_settings(struct properties *out, struct span object,
+				   struct error *err);
+
+/* Lays over `out` the storage credential whose prefix fits `location` best. */
+MUST_CHECK int rest_merge_credential(struct properties *out,
+				     struct span credentials,
+				     const char *location, struct error *err);
+
+/* When the first of a table's keys lapses; 0 if none says. */
+int64_t rest_keys_expire_ms(const struct rest_table *table);
