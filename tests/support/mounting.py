@@ -1,9 +1,11 @@
 """Running the program, with a time limit and an eye on its sanitizers."""
 
+import contextlib
 import errno
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -75,6 +77,19 @@ def refusal(source, *paths, options=(), **settings):
     return done.stderr
 
 
+def shell(script, folder, status=0, user=()):
+    """The output of a bash script, in which a pipeline fails if any part of it does."""
+    script = f"cd {shlex.quote(str(folder))} || exit 99\n{script}"
+    done = subprocess.run(
+        [*user, "bash", "-o", "pipefail", "-c", script],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=TIMEOUT_SECONDS,
+    )
+    assert done.returncode == status, done.stderr.decode(errors="replace")
+    return done.stdout.decode()
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -83,31 +98,45 @@ def wait_until(condition, seconds=30):
     return result
 
 
-def mount_options(point):
+def mount_options(point, pid="self"):
     """The options of the mount at `point`, or None. Does not touch the mount."""
-    mounts = (line.split() for line in Path("/proc/self/mounts").read_text().splitlines())
+    mounts = (line.split() for line in Path(f"/proc/{pid}/mounts").read_text().splitlines())
     return next((fields[3].split(",") for fields in mounts if fields[1] == str(point)), None)
 
 
-def is_mounted(point):
-    return mount_options(point) is not None
+def is_mounted(point, pid="self"):
+    """As the process `pid` sees it, which may have ended."""
+    with contextlib.suppress(OSError):
+        return mount_options(point, pid) is not None
+    return False
 
 
-def unmount(point):
+def unmount(point, user=()):
     """Lazily, so that a descriptor left open by a failed test cannot keep it."""
-    subprocess.run(["fusermount3", "-uzq", point], timeout=TIMEOUT_SECONDS)
+    subprocess.run([*user, "fusermount3", "-uzq", point], timeout=TIMEOUT_SECONDS)
 
 
 class Mount:
     """A mount in the foreground, as a context manager; `mount / "path"` is a Path inside it.
 
     Leaving unmounts, and fails unless the daemon exits with 0 and no sanitizer spoke. After
-    `timeout` seconds the daemon is killed, which frees whatever waits for it.
+    `timeout` seconds the daemon is killed, which frees whatever waits for it. `prefix` goes before
+    the daemon's command, and `user` before that and every other command.
     """
 
-    def __init__(self, source, point, *options, env=None, timeout=TIMEOUT_SECONDS, prefix=()):
-        self.path = Path(point)
-        self.command = [*prefix, binary(), os.fspath(source), str(point), "-f"]
+    def __init__(
+        self,
+        source,
+        point,
+        *options,
+        env=None,
+        timeout=TIMEOUT_SECONDS,
+        prefix=(),
+        user=(),
+        program=None,
+    ):
+        self.path, self.user = Path(point), user
+        self.command = [*user, *prefix, program or binary(), os.fspath(source), str(point), "-f"]
         self.command += option_arguments(options)
         self.env, self.timeout = environment(env), timeout
         self.expected_status = 0
@@ -120,7 +149,7 @@ class Mount:
         self.watchdog = threading.Timer(self.timeout, self.process.kill)
         self.watchdog.daemon = True
         self.watchdog.start()
-        while not is_mounted(self.path):
+        while not is_mounted(self.path, self.process.pid):
             if self.process.poll() is not None:
                 self.__exit__()
                 pytest.fail("the daemon ended without mounting")
@@ -128,7 +157,7 @@ class Mount:
         return self
 
     def __exit__(self, *_):
-        unmount(self.path)
+        unmount(self.path, self.user)
         try:
             self.process.wait(20)
         except subprocess.TimeoutExpired:
@@ -201,14 +230,6 @@ class Mount:
             lines = self.errors().lower().splitlines()
             assert any(all(w.lower() in line for w in words) for line in lines), (words, lines)
 
-    def sh(self, script, cwd=".", status=0, shell="bash"):
-        """The output of a shell script run inside the mount."""
-        done = subprocess.run(
-            [shell, *(["-o", "pipefail"] if shell == "bash" else []), "-c", script],
-            cwd=self / cwd,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-        )
-        assert done.returncode == status, done.stderr.decode(errors="replace")
-        return done.stdout.decode()
+    def sh(self, script, status=0):
+        """The output of a bash script run at the mount's root."""
+        return shell(script, self.path, status, self.user)

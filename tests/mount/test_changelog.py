@@ -1,0 +1,79 @@
+"""changelog.csv and changelog.jsonl."""
+
+import pytest
+
+from support import cat, jsonl, refusal
+from support.changes import check_changelog
+from support.samples import SIMPLE, numbered
+from support.text import as_csv, csv
+
+
+@pytest.fixture
+def table(make_table):
+    table = make_table(SIMPLE)
+    first = table.append(numbered(0, 3))
+    table.commit([table.position_deletes({first.added[0]: [1]})])
+    table.append(numbered(3, 5))
+    return table
+
+
+def changelog(table):
+    return jsonl(cat(table, "changelog.jsonl"))
+
+
+def compact(table, rows):
+    return table.commit(table.data_files(rows), [e.file for e in table.current.entries], "replace")
+
+
+def test_commits_oldest_first_under_the_current_schema(table):
+    table.alter_column("name", name="title")
+    check_changelog(table, changelog(table))
+    header, *records = csv(cat(table, "changelog.csv"))
+    assert header == ["_change_type", "_commit_snapshot_id", "_committed_at", "id", "title"]
+    assert records == as_csv(changelog(table))
+
+
+def test_rolled_back_commits_and_other_branches_are_left_out(table):
+    table.branch("dev")
+    table.append(numbered(70, 71), branch="dev")
+    table.rollback(table.current.parent)
+    table.append(numbered(9, 10))
+    assert [row["id"] for row in changelog(table)] == [0, 1, 2, 1, 9]
+
+
+def test_opens_with_the_oldest_retained_ancestor_even_a_replace(table):
+    oldest = compact(table, table.rows())
+    table.append(numbered(9, 10))
+    table.expire(oldest.parent, remove_files=True)
+    rows = changelog(table)
+    check_changelog(table, rows)
+    assert [row["_commit_snapshot_id"] for row in rows[:4]] == [str(oldest.id)] * 4
+
+
+def test_later_replace_is_skipped_unread(table):
+    before = changelog(table)
+    compact(table, table.rows()).added[0].path.unlink()
+    assert changelog(table) == before
+
+
+def test_replace_under_another_schema_is_not_skipped(table):
+    table.drop_column("name")
+    compact(table, table.rows())
+    table.metadata["current-schema-id"] = 0
+    table.publish()
+    rows = changelog(table)
+    check_changelog(table, rows)
+    assert len(rows) == 6 + 2 * 4
+
+
+def test_our_columns_gain_underscores(make_table):
+    table = make_table({"_committed_at": "int", "_commit_snapshot_id": "int"})
+    first = table.append([(1, 2)])
+    assert list(changelog(table)[0].values()) == ["INSERT", str(first.id), first.time, 1, 2]
+
+
+def test_missing_file_of_an_old_commit_is_a_failure(table):
+    (file,) = table.current.added
+    table.commit(remove=[file])
+    file.path.unlink()
+    assert file.name in refusal(table, "changelog.csv")

@@ -1,0 +1,147 @@
+"""Random histories, and the specification's retention over them."""
+
+import math
+import random
+
+from .changes import ancestry
+from .schema import described
+from .table import Table
+
+COLUMNS = {"id": "int", "region": "string", "score": "float"}
+SPECS = [[], ["region"], [("bucket[2]", "id")], ["region", ("truncate[3]", "id")]]
+# Few values, so that rows repeat.
+VALUES = {
+    "int": [None, *range(6)],
+    "long": [None, *range(6)],
+    "string": [None, "", "east", "west"],
+    "float": [None, math.nan, 0.5, -0.0],
+    "double": [None, math.nan, 0.5, -0.0],
+}
+
+
+class History:
+    """Applies random changes to a table."""
+
+    def __init__(self, folder, seed):
+        self.pick = random.Random(seed)
+        version = [2, 3, 2, 3, 1][seed % 5]
+        self.table = Table(folder, COLUMNS, self.pick.choice(SPECS), version, seed=seed)
+        self.branch = "main"
+        self.append()
+
+    def grow(self, steps):
+        changes = [self.append] * 3 + [self.overwrite, self.compact, self.merge_manifests]
+        changes += [self.evolve_schema, self.evolve_spec, self.roll_back, self.switch, self.tag]
+        if self.table.version > 1:
+            changes += [self.delete_positions, self.delete_by_equality] * 2
+        with self.table.transaction():
+            for _ in range(steps):
+                self.table.file_format = self.pick.choice(["parquet", "avro"])
+                self.pick.choice(changes)()
+        return self.table
+
+    @property
+    def head(self):
+        return self.table.head(self.branch)
+
+    def commit(self, *arguments, **settings):
+        self.table.commit(*arguments, branch=self.branch, **settings)
+
+    def some(self, items):
+        return self.pick.sample(items, min(len(items), self.pick.randint(1, 3)))
+
+    def new_files(self):
+        kinds = [field["type"] for field in self.table.schema["fields"]]
+        rows = [tuple(self.pick.choice(VALUES[kind]) for kind in kinds) for _ in range(4)]
+        return self.table.data_files(rows + self.some(rows))
+
+    def copies(self, files, keep):
+        """Files with a share of the live rows of `files`, as an engine would rewrite them."""
+        groups, fields = {}, self.table.schema["fields"]
+        for row in (row for file in files for row in self.head.live(file).values()):
+            if self.pick.random() < keep:
+                copy = {f["id"]: row.get(f["id"], f.get("initial-default")) for f in fields}
+                groups.setdefault(self.table.partition_of(copy), []).append(copy)
+        return [self.table.rewritten(rows) for rows in groups.values()]
+
+    def append(self):
+        self.commit(self.new_files())
+
+    def overwrite(self):
+        files = self.some(self.head.data_files)
+        self.commit(self.copies(files, 0.7) + self.new_files(), files)
+
+    def compact(self):
+        files = self.some(self.head.data_files)
+        self.commit(self.copies(files, 1), files, "replace")
+
+    def merge_manifests(self):
+        self.commit(operation="replace", merge=True)
+
+    def delete_positions(self):
+        files = self.some(self.head.data_files)
+        positions = {file: self.some(range(len(file.rows))) for file in files}
+        if self.table.version == 2:
+            self.commit([self.table.position_deletes({f: positions[f]}) for f in files])
+            return
+        old = [d for d in self.head.delete_files if any(file in d.positions for file in files)]
+        for vector in old:
+            ((file, earlier),) = vector.positions.items()
+            positions[file] += earlier
+        self.commit(self.table.deletion_vectors(positions), old)
+
+    def delete_by_equality(self):
+        fields = self.some(self.table.schema["fields"][:2])
+        keys = [tuple(self.pick.choice(VALUES[f["type"]]) for f in fields) for _ in range(3)]
+        for file in self.some(self.head.data_files)[:1]:
+            names = [field["name"] for field in fields]
+            deletes = self.table.equality_deletes(names, keys, file.partition, spec=file.spec)
+            self.commit([deletes, *self.new_files()])
+
+    def evolve_schema(self):
+        table, name = self.table, f"c{len(self.table.metadata['schemas'])}"
+        last = table.schema["fields"][-1]
+        match self.pick.randrange(4):
+            case 0 if len(table.schema["fields"]) > 2:
+                table.alter_column(last["name"], name=name)
+            case 1 if len(table.schema["fields"]) > 2:
+                table.drop_column(last["name"])
+            case 2:
+                table.alter_column("id", type="long")
+            case _:
+                table.add_column(name, described("int", initial_default=3))
+
+    def evolve_spec(self):
+        self.table.set_spec(self.pick.choice(SPECS))
+        *older, new = self.table.metadata["partition-specs"]
+        # As writers do, take up an equal spec again instead of repeating it.
+        for old in older:
+            if old["fields"] == new["fields"]:
+                self.table.metadata |= {"partition-specs": older, "default-spec-id": old["spec-id"]}
+
+    def roll_back(self):
+        self.table.rollback(self.pick.choice(list(ancestry(self.table, self.table.current))[:3]))
+
+    def switch(self):
+        self.branch = self.pick.choice(["main", "main", "dev"])
+        if not self.head:
+            self.table.branch("dev", min_snapshots_to_keep=2)
+
+    def tag(self):
+        self.table.tag(f"tag{len(self.table.snapshots)}", self.head)
+
+
+def retained(table, limit_ms):
+    """The snapshots that an expiry of what is older than `limit_ms` keeps."""
+    kept = set()
+    usual = int(table.metadata["properties"].get("history.expire.min-snapshots-to-keep", 1))
+    for name, ref in table.metadata["refs"].items():
+        kept.add(table.head(name))
+        for count, snapshot in enumerate(ancestry(table, table.head(name))):
+            is_old = snapshot.json["timestamp-ms"] < limit_ms
+            if ref["type"] == "tag" or (
+                is_old and count >= ref.get("min-snapshots-to-keep", usual)
+            ):
+                break
+            kept.add(snapshot)
+    return kept
