@@ -95,16 +95,23 @@ static int unpack_snappy(struct span in, char *out, size_t *len)
 	return status == SNAPPY_OK ? 0 : -EBADMSG;
 }
 
-static int unpack_zstd(struct span in, char *out, size_t *len)
+static ZSTD_DCtx *zstd_state(void)
 {
 	ZSTD_DCtx *state = pthread_getspecific(zstd_key);
 
 	if (!state) {
 		state = ZSTD_createDCtx();
-		if (!state)
-			return -ENOMEM;
 		pthread_setspecific(zstd_key, state);
 	}
+	return state;
+}
+
+static int unpack_zstd(struct span in, char *out, size_t *len)
+{
+	ZSTD_DCtx *state = zstd_state();
+
+	if (!state)
+		return -ENOMEM;
 	*len = ZSTD_decompressDCtx(state, out, *len, in.data, in.len);
 	if (!ZSTD_isError(*len))
 		return 0;
@@ -181,6 +188,20 @@ int codec_unpack_all(enum codec codec, struct span in, size_t limit,
 		if (capacity == limit)
 			return error_limit(err, "the unpacked size", limit);
 	}
+}
+
+bool codec_unpack_front(enum codec codec, struct span in, char *out, size_t len)
+{
+	ZSTD_DCtx *state = codec == CODEC_ZSTD ? zstd_state() : NULL;
+	ZSTD_inBuffer from = { in.data, in.len, 0 };
+	ZSTD_outBuffer to = { out, len, 0 };
+	bool failed;
+
+	if (!state)
+		return false;
+	failed = ZSTD_isError(ZSTD_decompressStream(state, &to, &from));
+	ZSTD_DCtx_reset(state, ZSTD_reset_session_only);
+	return !failed && to.pos == len;
 }
 
 uint32_t codec_crc32(struct span bytes)

@@ -24,4 +24,11 @@ MUST_CHECK int codec_unpack(enum codec codec, struct span in, char *out,
 MUST_CHECK int codec_unpack_all(enum codec codec, struct span in, size_t limit,
 				struct buffer *out, struct error *err);
 
+/*
+ * Unpacks only the first `len` bytes, where the codec makes that cheap. False
+ * if it does not, or on any failure, which codec_unpack() will explain.
+ */
+bool codec_unpack_front(enum codec codec, struct span in, char *out,
+			size_t len);
+
 uint32_t codec_crc32(struct span bytes);

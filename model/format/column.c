@@ -1,5 +1,9 @@
 #include "model/format/column.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "model/base/limits.h"
 #include "model/base/refcount.h"
 
@@ -67,10 +71,42 @@ int column_append(struct column *column, struct type type, struct value value,
 	return buffer_check(&column->values, err);
 }
 
+#ifdef __x86_64__
+/* Spreads four slots at a time, and gives the slot at which it stopped. */
+__attribute__((target("avx2"))) static size_t
+spread_fours(uint64_t *values, const char *valid, size_t to, size_t *left)
+{
+	size_t from = *left;
+
+	while (to >= 4 && to > from) {
+		__m256i picks, present, four;
+		uint32_t flags;
+
+		to -= 4;
+		memcpy(&flags, valid + to, sizeof(flags));
+		/* Multiplying adds up the flags before each, a byte apiece. */
+		from -= flags * 0x01010101 >> 24;
+		picks = _mm256_cvtepu8_epi64(
+			_mm_cvtsi32_si128((int)(flags * 0x02020200)));
+		picks = _mm256_add_epi32(_mm256_shuffle_epi32(picks, 0xa0),
+					 _mm256_set1_epi64x(1LL << 32));
+		present = _mm256_cmpgt_epi64(
+			_mm256_cvtepu8_epi64(_mm_cvtsi32_si128((int)flags)),
+			_mm256_setzero_si256());
+		four = _mm256_loadu_si256((const __m256i *)(values + from));
+		four = _mm256_permutevar8x32_epi32(four, picks);
+		_mm256_storeu_si256((__m256i *)(values + to),
+				    _mm256_and_si256(four, present));
+	}
+	*left = from;
+	return to;
+}
+#endif
+
 int column_spread(struct column *column, size_t width, struct error *err)
 {
 	size_t words = width / sizeof(uint64_t),
-	       from = column->values.len / width;
+	       from = column->values.len / width, to = column->count;
 	const char *valid = column->valid.data;
 	uint64_t *values;
 
@@ -81,8 +117,12 @@ int column_spread(struct column *column, size_t width, struct error *err)
 	if (!buffer_extend(&column->values, (column->count - from) * width))
 		return error_memory(err);
 	values = buffer_items(&column->values);
+#ifdef __x86_64__
+	if (words == 1 && __builtin_cpu_supports("avx2"))
+		to = spread_fours(values, valid, to, &from);
+#endif
 	/* From the back and without branches, as nulls fall at random. */
-	for (size_t to = column->count; to > from;) {
+	while (to > from) {
 		uint64_t present = (uint64_t)valid[--to];
 
 		from -= present;

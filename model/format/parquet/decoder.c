@@ -77,31 +77,34 @@ int decoder_begin(struct decoder *decoder, int64_t encoding, struct span bytes,
 	return 0;
 }
 
-/* Appends numbers from `runs`, and gives the greatest in *greatest. */
-static int take_runs(struct runs *runs, size_t count, struct buffer *out,
-		     uint64_t *greatest, struct error *err)
+size_t decoder_count_plain(const struct decoder *decoder, struct span bytes,
+			   size_t most)
+{
+	struct cursor in = cursor_over(bytes);
+	size_t count = 0;
+
+	if (decoder->stored.physical == PHYSICAL_BOOLEAN)
+		return MIN(most, bytes.len * 8);
+	if (decoder->stored.physical != PHYSICAL_BYTES)
+		return MIN(most, bytes.len / decoder->stored.width);
+	for (; count < most; count++) {
+		cursor_take(&in, cursor_little(&in, 4));
+		if (in.failed)
+			break;
+	}
+	return count;
+}
+
+int decoder_take_codes(struct decoder *decoder, size_t count,
+		       struct buffer *out, uint64_t *greatest,
+		       struct error *err)
 {
 	uint64_t *room = buffer_extend(out, count * sizeof(*room));
 
 	if (!room)
 		return error_memory(err);
-	*greatest = runs_take(runs, count, room);
-	return check_whole(&runs->in, err);
-}
-
-int decoder_take_codes(struct decoder *decoder, size_t count,
-		       size_t entry_count, struct buffer *out,
-		       struct error *err)
-{
-	uint64_t greatest;
-
-	TRY(take_runs(&decoder->runs, count, out, &greatest, err));
-	if (greatest >= entry_count)
-		return error_damaged(err,
-				     "a page uses entry %" PRIu64
-				     " of a dictionary of %zu",
-				     greatest, entry_count);
-	return 0;
+	*greatest = runs_take(&decoder->runs, count, room);
+	return check_whole(&decoder->runs.in, err);
 }
 
 static int take_booleans(struct decoder *decoder, size_t count,
@@ -109,7 +112,7 @@ static int take_booleans(struct decoder *decoder, size_t count,
 {
 	uint64_t greatest;
 
-	TRY(take_runs(&decoder->runs, count, &out->values, &greatest, err));
+	TRY(decoder_take_codes(decoder, count, &out->values, &greatest, err));
 	if (greatest > 1)
 		return error_damaged(err, "a boolean is neither 0 nor 1");
 	return 0;

@@ -33,9 +33,13 @@ static inline bool decoder_gives_codes(const struct decoder *decoder)
 	return decoder->encoding == ENCODING_DICTIONARY;
 }
 
-/* Appends codes of a dictionary with so many entries, as uint64_t. */
+/* How many whole values, up to `most`, some PLAIN bytes hold. */
+size_t decoder_count_plain(const struct decoder *decoder, struct span bytes,
+			   size_t most);
+
+/* Appends dictionary codes as uint64_t, leaving their range to the caller. */
 MUST_CHECK int decoder_take_codes(struct decoder *decoder, size_t count,
-				  size_t entry_count, struct buffer *out,
+				  struct buffer *out, uint64_t *greatest,
 				  struct error *err);
 
 /* Appends values of `stored.type` to the column's `values` and `bytes`. */

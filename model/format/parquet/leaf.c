@@ -1,5 +1,7 @@
 #include "model/format/parquet/leaf.h"
 
+#include <inttypes.h>
+
 #include "model/base/limits.h"
 
 #define UPCOMING_ENTRIES 1024
@@ -43,46 +45,72 @@ int leaf_init(struct leaf *leaf, const struct origin *origin,
 }
 
 /* Appends `count` values, at least one, that are not codes. */
-static int decode(struct leaf *leaf, struct leaf_context *context, size_t count,
+static int decode(struct decoder *decoder, struct type to,
+		  struct leaf_context *context, size_t count,
 		  struct column *out, struct error *err)
 {
-	struct type from = leaf->decoder.stored.type;
+	struct type from = decoder->stored.type;
 	/* Conversion takes a whole column: keep earlier values out of it. */
 	bool apart = out->values.len && type_held_as(from) <= HELD_WIDE;
 	struct column *into = apart ? &context->unconverted : out;
 
 	column_clear(&context->unconverted);
-	TRY(decoder_take(&leaf->decoder, count, &context->scratch, into, err));
-	TRY(column_convert(into, from, leaf->wanted->type, err));
+	TRY(decoder_take(decoder, count, &context->scratch, into, err));
+	TRY(column_convert(into, from, to, err));
 	if (apart)
 		buffer_put(&out->values, buffer_span(&into->values));
 	return buffer_check(&out->values, err);
 }
 
-static int load_dictionary(struct leaf *leaf, struct leaf_context *context,
-			   const struct page *page, struct error *err)
+/* Makes the dictionary of the first `count` values in `plain`. */
+static int load_entries(struct leaf *leaf, struct leaf_context *context,
+			struct span plain, size_t count, struct error *err)
 {
-	SCOPED(column_release) struct column entries = { page->entry_count };
-	const struct leaf_type *stored = &leaf->decoder.stored;
+	SCOPED(column_release) struct column entries = { count };
+	SCOPED(decoder_release)
+	struct decoder decoder = { leaf->decoder.stored };
+	struct type type = leaf->wanted->type;
+
+	dictionary_unref(leaf->dictionary);
+	leaf->dictionary = NULL;
+	if (!count)
+		return 0;
+	/* Booleans take a bit each, but there are only two of them. */
+	if (count > MAX(plain.len, 2))
+		return error_damaged(err, "a dictionary is cut short");
+	if (type_held_as(type) == HELD_BYTES)
+		TRY(column_reserve_bytes(&entries, plain.len, err));
+	TRY(decoder_begin(&decoder, ENCODING_PLAIN, plain, err));
+	TRY(decode(&decoder, type, context, count, &entries, err));
+	return dictionary_new(&leaf->dictionary, type, &entries, err);
+}
+
+static int begin_dictionary(struct leaf *leaf, struct leaf_context *context,
+			    const struct page *page, struct error *err)
+{
+	size_t count = page->entry_count;
 
 	if (leaf->has_dictionary_page || leaf->chunk_left < leaf->entry_count)
 		return error_damaged(err, "a dictionary is not the first page");
 	leaf->has_dictionary_page = true;
-	if (!leaf->wanted || !entries.count)
+	leaf->dictionary_len = count;
+	if (!leaf->wanted)
 		return 0;
 	if (page->encoding != ENCODING_PLAIN &&
 	    page->encoding != ENCODING_PLAIN_DICTIONARY)
 		return encoding_refuse(page->encoding, "dictionaries", err);
-	/* Booleans take a bit each, but there are only two of them. */
-	if (entries.count > MAX(page->bytes.len, 2))
-		return error_damaged(err, "a dictionary is cut short");
-	if (stored->physical == PHYSICAL_BYTES &&
-	    type_held_as(stored->type) == HELD_BYTES)
-		TRY(column_reserve_bytes(&entries, page->bytes.len, err));
-	TRY(decoder_begin(&leaf->decoder, ENCODING_PLAIN, page->bytes, err));
-	TRY(decode(leaf, context, entries.count, &entries, err));
-	return dictionary_new(&leaf->dictionary, leaf->wanted->type, &entries,
-			      err);
+	if (page_is_deferred(&leaf->pages))
+		count = decoder_count_plain(&leaf->decoder, page->bytes, count);
+	return load_entries(leaf, context, page->bytes, count, err);
+}
+
+static int complete_dictionary(struct leaf *leaf, struct leaf_context *context,
+			       struct error *err)
+{
+	struct span plain;
+
+	TRY(page_take_deferred(&leaf->pages, &context->source, &plain, err));
+	return load_entries(leaf, context, plain, leaf->dictionary_len, err);
 }
 
 /* Splits one kind of level, which goes up to `highest`, off the page. */
@@ -145,7 +173,7 @@ static int find_entries(struct leaf *leaf, struct leaf_context *context,
 			return error_damaged(
 				err, "it has fewer values than are recorded");
 		if (page.kind == PAGE_DICTIONARY)
-			TRY(load_dictionary(leaf, context, &page, err));
+			TRY(begin_dictionary(leaf, context, &page, err));
 		else if (page.entry_count)
 			TRY(begin_page(leaf, &page, err));
 	}
@@ -180,21 +208,30 @@ static int take_levels(struct runs *runs, size_t count, uint8_t highest,
 static int take_coded(struct leaf *leaf, struct leaf_context *context,
 		      size_t count, struct column *out, struct error *err)
 {
-	struct dictionary *dictionary = leaf->dictionary;
+	struct buffer *codes = &context->codes;
+	uint64_t greatest;
 
-	if (!dictionary)
+	if (!leaf->dictionary_len)
 		return error_damaged(err, "its dictionary is missing or empty");
-	if (!out->values.len && dictionary_pays(dictionary, leaf->entry_count))
-		out->dictionary = dictionary_ref(dictionary);
+	if (!out->values.len && !page_is_deferred(&leaf->pages) &&
+	    dictionary_pays(leaf->dictionary, leaf->entry_count))
+		out->dictionary = dictionary_ref(leaf->dictionary);
+	codes->len = 0;
+	TRY(decoder_take_codes(&leaf->decoder, count,
+			       out->dictionary ? &out->values : codes,
+			       &greatest, err));
+	if (greatest >= leaf->dictionary_len)
+		return error_damaged(err,
+				     "a page uses entry %" PRIu64
+				     " of a dictionary of %zu",
+				     greatest, leaf->dictionary_len);
 	if (out->dictionary)
-		return decoder_take_codes(&leaf->decoder, count,
-					  dictionary->entries.count,
-					  &out->values, err);
-	context->codes.len = 0;
-	TRY(decoder_take_codes(&leaf->decoder, count, dictionary->entries.count,
-			       &context->codes, err));
-	return column_gather(out, leaf->wanted->type, &dictionary->entries,
-			     buffer_items(&context->codes), count, err);
+		return 0;
+	if (!leaf->dictionary || greatest >= leaf->dictionary->entries.count)
+		TRY(complete_dictionary(leaf, context, err));
+	return column_gather(out, leaf->wanted->type,
+			     &leaf->dictionary->entries, buffer_items(codes),
+			     count, err);
 }
 
 /* Takes the definitions and the values of this page's next entries. */
@@ -222,7 +259,8 @@ static int take_entries(struct leaf *leaf, struct leaf_context *context,
 	if (decoder_gives_codes(&leaf->decoder))
 		return take_coded(leaf, context, (size_t)values, out, err);
 	TRY(column_flatten(out, leaf->wanted->type, err));
-	return decode(leaf, context, (size_t)values, out, err);
+	return decode(&leaf->decoder, leaf->wanted->type, context,
+		      (size_t)values, out, err);
 }
 
 static int refill_upcoming(struct leaf *leaf, struct error *err)
@@ -315,6 +353,9 @@ int leaf_finish(struct leaf *leaf, struct leaf_context *context,
 
 	if (leaf->page_left || leaf->chunk_left)
 		return too_many_rows(err);
+	/* Damage to the front of a packed page may show only at its end. */
+	if (leaf->wanted && page_is_deferred(&leaf->pages))
+		TRY(complete_dictionary(leaf, context, err));
 	while ((rc = page_next(&leaf->pages, &context->source, &page, err)) > 0)
 		if (page.entry_count)
 			return too_many_rows(err);
@@ -335,7 +376,7 @@ void leaf_release(struct leaf *leaf)
 void leaf_context_release(struct leaf_context *context)
 {
 	file_unref(context->source.file);
-	buffer_release(&context->source.packed);
+	buffer_release(&context->source.scratch);
 	decoder_scratch_release(&context->scratch);
 	buffer_release(&context->codes);
 	column_release(&context->unconverted);

@@ -29,7 +29,9 @@ struct leaf {
 	size_t upcoming_used;
 
 	bool has_dictionary_page;
-	struct dictionary *dictionary; /* NULL if that page is empty too */
+	size_t dictionary_len;
+	/* NULL if empty. While its page is deferred, only the first entries. */
+	struct dictionary *dictionary;
 };
 
 /* Allocates nothing. A leaf may be moved until it is first read. */

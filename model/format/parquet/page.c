@@ -9,6 +9,8 @@
 /* Read with each page, so that the next header costs no read of its own. */
 #define AHEAD_BYTES (4 * KIB)
 #define MAX_HEADER_BYTES (16 * MIB) /* statistics can make one long */
+/* Just under zstd's largest block, so that it leaves the second alone. */
+#define FRONT_BYTES (127 * KIB)
 
 /* The fields of PageHeader, and of its parts for each kind of page. */
 enum {
@@ -102,6 +104,7 @@ void page_stream_release(struct page_stream *stream)
 {
 	buffer_release(&stream->ahead);
 	buffer_release(&stream->unpacked);
+	buffer_release(&stream->deferred);
 }
 
 static struct span ahead(const struct page_stream *stream)
@@ -147,7 +150,7 @@ static int take_header(struct page_stream *stream, struct file *file,
 static int take_body(struct page_stream *stream, struct page_source *source,
 		     size_t len, struct span *out, struct error *err)
 {
-	struct buffer *packed = &source->packed;
+	struct buffer *packed = &source->scratch;
 	struct span have = ahead(stream);
 
 	if (len <= have.len) {
@@ -278,6 +281,33 @@ static int unpack(const struct page_codec *codec, struct span packed,
 	return rc == -ENOSPC ? -EBADMSG : rc;
 }
 
+/* Running out of memory leaves a failed buffer, which the caller meets. */
+static bool defer(struct page_stream *stream, const struct header *header,
+		  struct span body)
+{
+	char *front = buffer_reserve(&stream->unpacked, FRONT_BYTES);
+
+	if (!front ||
+	    !codec_unpack_front(stream->codec->codec, body, front, FRONT_BYTES))
+		return false;
+	stream->unpacked.len = FRONT_BYTES;
+	stream->deferred_unpacked_bytes = header->unpacked_bytes;
+	stream->deferred.len = 0;
+	buffer_put(&stream->deferred, body);
+	return true;
+}
+
+int page_take_deferred(struct page_stream *stream, struct page_source *source,
+		       struct span *out, struct error *err)
+{
+	source->scratch.len = 0;
+	TRY(unpack(stream->codec, buffer_span(&stream->deferred),
+		   stream->deferred_unpacked_bytes, &source->scratch, err));
+	buffer_release(&stream->deferred);
+	*out = buffer_span(&source->scratch);
+	return 0;
+}
+
 static int unpack_page(struct page_stream *stream, const struct header *header,
 		       struct span body, struct page *page, struct error *err)
 {
@@ -288,10 +318,15 @@ static int unpack_page(struct page_stream *stream, const struct header *header,
 		return error_damaged(err, "a page fails its checksum");
 	stream->unpacked.len = 0;
 	buffer_append(&stream->unpacked, body.data, level_bytes);
-	TRY(unpack(header->is_packed ? stream->codec : &codecs[0],
-		   span_after(body, level_bytes),
-		   header->unpacked_bytes - level_bytes, &stream->unpacked,
-		   err));
+	if (page->kind == PAGE_DICTIONARY &&
+	    header->unpacked_bytes > 4 * FRONT_BYTES &&
+	    defer(stream, header, body))
+		TRY(buffer_check(&stream->deferred, err));
+	else
+		TRY(unpack(header->is_packed ? stream->codec : &codecs[0],
+			   span_after(body, level_bytes),
+			   header->unpacked_bytes - level_bytes,
+			   &stream->unpacked, err));
 	page->bytes = buffer_span(&stream->unpacked);
 	return 0;
 }

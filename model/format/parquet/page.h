@@ -41,8 +41,7 @@ struct page {
 /* What the chunks of a row group share. */
 struct page_source {
 	struct file *file;
-	struct buffer
-		packed; /* the latest page as stored, of whichever chunk */
+	struct buffer scratch; /* mostly for the latest page as stored */
 };
 
 struct page_stream {
@@ -51,6 +50,14 @@ struct page_stream {
 	struct buffer ahead; /* read, and from `ahead_used` on not yet taken */
 	size_t ahead_used;
 	struct buffer unpacked;
+
+	/*
+	 * The first rows need little of a large dictionary, so its page may
+	 * come with only the front of its bytes. It is then kept here, still
+	 * packed.
+	 */
+	struct buffer deferred;
+	size_t deferred_unpacked_bytes;
 };
 
 MUST_CHECK int page_stream_init(struct page_stream *stream,
@@ -60,6 +67,16 @@ void page_stream_release(struct page_stream *stream);
 /* Gives 1 with a data or dictionary page, or 0 at the end of the chunk. */
 MUST_CHECK int page_next(struct page_stream *stream, struct page_source *source,
 			 struct page *out, struct error *err);
+
+static inline bool page_is_deferred(const struct page_stream *stream)
+{
+	return stream->deferred.len > 0;
+}
+
+/* Gives the whole of the deferred page, until the source is next used. */
+MUST_CHECK int page_take_deferred(struct page_stream *stream,
+				  struct page_source *source, struct span *out,
+				  struct error *err);
 
 /* Refuses an encoding by name, as -ENOTSUP. `use` ends "not supported for". */
 int encoding_refuse(int64_t encoding, const char *use, struct error *err);
