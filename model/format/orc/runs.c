@@ -84,8 +84,8 @@ static unsigned width_of(unsigned code)
 }
 
 /* Every width_of() either is whole bytes or is short, so one load holds it. */
-static bool unpack(struct cursor *in, unsigned width, size_t count,
-		   uint64_t *out)
+static inline bool unpack(struct cursor *in, unsigned width, size_t count,
+			  uint64_t *out)
 {
 	const char *bytes = cursor_take(in, (count * width + 7) / 8).data;
 
@@ -98,6 +98,18 @@ static bool unpack(struct cursor *in, unsigned width, size_t count,
 		out[i] = __builtin_bswap64(word) << bit % 8 >> (64 - width);
 	}
 	return true;
+}
+
+static size_t decode_repeat(struct cursor *in, unsigned head, bool is_signed,
+			    uint64_t *out)
+{
+	uint64_t value;
+
+	if (!unpack(in, ((head >> 3) + 1) * 8, 1, &value))
+		return 0;
+	/* Always the longest, since a loop of varying length is slower. */
+	fill(out, 7 + MIN_REPEAT, with_sign(value, is_signed), 0);
+	return (head & 7) + MIN_REPEAT;
 }
 
 static size_t decode_direct(struct cursor *in, unsigned width, size_t count,
@@ -179,10 +191,7 @@ static size_t decode_v2(struct cursor *in, bool is_signed, uint64_t *out)
 	size_t count;
 
 	if (head >> 6 == SHORT_REPEAT)
-		return fill(
-			out, (head & 7) + MIN_REPEAT,
-			with_sign(cursor_big(in, (head >> 3) + 1), is_signed),
-			0);
+		return decode_repeat(in, head, is_signed, out);
 	count = ((head & 1) << 8 | cursor_byte(in)) + 1;
 	if (head >> 6 == DIRECT)
 		return decode_direct(in, width, count, is_signed, out);

@@ -83,13 +83,15 @@ static bool parse_nanos(int64_t stored, int64_t *out)
 	       *out > -NANOS_PER_SECOND && *out < NANOS_PER_SECOND;
 }
 
+/* False on overflow. */
 static bool count_units(int64_t seconds, int64_t nanos, bool in_nanos,
 			int64_t *out)
 {
-	int128_t units =
-		in_nanos ?
-			(int128_t)seconds * NANOS_PER_SECOND + nanos :
-			(int128_t)seconds * 1000000 + floor_divide(nanos, 1000);
+	/* With a second lent, the division rounds down. */
+	uint32_t micros = (uint32_t)(nanos + NANOS_PER_SECOND) / 1000;
+	int128_t units = in_nanos ?
+				 (int128_t)seconds * NANOS_PER_SECOND + nanos :
+				 (int128_t)(seconds - 1) * 1000000 + micros;
 
 	*out = (int64_t)units;
 	return *out == units;
