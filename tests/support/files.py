@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from . import avro_rows, plain_parquet, puffin
+from . import avro_rows, orc, plain_parquet, puffin
 from .manifests import bounds, partition_type
 from .model import DATA, EQUALITY_DELETES, POSITION_DELETES, File, nested
 from .schema import all_fields, described, find, struct
@@ -13,7 +13,7 @@ POSITION_SCHEMA = struct(
     file_path=described("string", id=2147483546, required=True),
     pos=described("long", id=2147483545, required=True),
 )
-WRITERS = {"parquet": plain_parquet.write, "avro": avro_rows.write}
+WRITERS = {"parquet": plain_parquet.write, "avro": avro_rows.write, "orc": orc.write}
 
 
 def column_metrics(schema, rows):
