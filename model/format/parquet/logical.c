@@ -39,10 +39,10 @@ enum {
 
 struct annotation {
 	enum logical logical;
-	int64_t scale; /* as in struct type */
-	int64_t precision;
 	bool is_utc;
 	bool is_unsigned;
+	int64_t scale; /* as in struct type */
+	int64_t precision;
 };
 
 #define ON(physical) (1U << PHYSICAL_##physical)
@@ -85,10 +85,10 @@ static const struct annotation converted_types[] = {
 	{ LOGICAL_ENUM },
 	{ LOGICAL_DECIMAL },
 	{ LOGICAL_DATE },
-	{ LOGICAL_TIME, 3 },
-	{ LOGICAL_TIME, 6 },
-	{ LOGICAL_TIMESTAMP, 3, .is_utc = true },
-	{ LOGICAL_TIMESTAMP, 6, .is_utc = true },
+	{ LOGICAL_TIME, .scale = 3 },
+	{ LOGICAL_TIME, .scale = 6 },
+	{ LOGICAL_TIMESTAMP, .scale = 3, .is_utc = true },
+	{ LOGICAL_TIMESTAMP, .scale = 6, .is_utc = true },
 	{ LOGICAL_INTEGER, .is_unsigned = true },
 	{ LOGICAL_INTEGER, .is_unsigned = true },
 	{ LOGICAL_INTEGER, .is_unsigned = true },
@@ -189,16 +189,11 @@ static bool suits(struct annotation a, const struct leaf_type *leaf)
 	       (!width || width == leaf->width);
 }
 
-/* An unsigned integer takes the next type that holds all of its values. */
 static struct type annotated_type(struct annotation a,
 				  const struct leaf_type *leaf)
 {
-	if (a.logical == LOGICAL_INTEGER && !a.is_unsigned)
-		return leaf->type;
 	if (a.logical == LOGICAL_INTEGER)
-		return leaf->physical == PHYSICAL_INT32 ?
-			       (struct type){ TYPE_LONG } :
-			       (struct type){ TYPE_DECIMAL, 0, 20 };
+		return a.is_unsigned ? (struct type){ TYPE_LONG } : leaf->type;
 	if (a.logical == LOGICAL_TIMESTAMP && a.is_utc)
 		return (struct type){ TYPE_TIMESTAMPTZ, (unsigned)a.scale };
 	return (struct type){ meanings[a.logical].kind, (unsigned)a.scale,

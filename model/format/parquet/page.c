@@ -45,7 +45,8 @@ struct header {
 struct page_codec {
 	const char *name;
 	enum codec codec;
-	size_t best_ratio; /* that the format allows; 0 if it is unsupported */
+	uint32_t
+		best_ratio; /* that the format allows; 0 if it is unsupported */
 	bool hadoop_frames;
 };
 

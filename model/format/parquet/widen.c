@@ -23,8 +23,19 @@
 
 DEFINE_WIDEN(widen_int32, int32_t, int64_t)
 DEFINE_WIDEN(widen_uint32, uint32_t, int64_t)
-DEFINE_WIDEN(widen_uint64, uint64_t, int128_t)
 DEFINE_WIDEN(widen_float, float, double)
+
+/* Iceberg has no unsigned type, so these must fit a long. */
+static int copy_unsigned(const char *plain, size_t count, int64_t *out,
+			 struct error *err)
+{
+	memcpy(out, plain, count * sizeof(*out));
+	for (size_t i = 0; i < count; i++)
+		if (out[i] < 0)
+			return error_damaged(
+				err, "an unsigned integer does not fit a long");
+	return 0;
+}
 
 static void widen_halves(const char *plain, size_t count, double *out)
 {
@@ -143,13 +154,13 @@ int widen_fixed(struct column *out, const struct leaf_type *stored,
 	if (stored->physical == PHYSICAL_INT96)
 		return widen_int96(plain, count, stored->type.scale == 9, room,
 				   err);
+	if (stored->physical == PHYSICAL_INT64 && stored->is_unsigned)
+		return copy_unsigned(plain, count, room, err);
 	if (stored->physical == PHYSICAL_FLOAT)
 		widen_float(plain, count, room);
 	else if (stored->physical == PHYSICAL_INT32)
 		(stored->is_unsigned ? widen_uint32 : widen_int32)(plain, count,
 								   room);
-	else if (stored->is_unsigned)
-		widen_uint64(plain, count, room);
 	else
 		memcpy(room, plain, count * sizeof(uint64_t));
 	return 0;
