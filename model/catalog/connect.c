@@ -60,18 +60,24 @@ static int allow_warehouse(struct environment *env,
 	return environment_allow(env, warehouse, err);
 }
 
+static int allow(struct environment *env, struct span folder, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer text = { 0 };
+
+	buffer_put(&text, folder.len ? folder : SPAN("/"));
+	TRY(buffer_check(&text, err));
+	return environment_allow(env, buffer_text(&text), err);
+}
+
 /* The folder that holds all of the table whose metadata `location` may be. */
 static int allow_own_folder(struct environment *env, struct span location,
 			    struct error *err)
 {
-	SCOPED(string_release) char *folder = NULL;
-
 	if (folder_is_metadata_name(location_name(location)))
 		location = location_folder(location);
 	if (span_ends(location_split(location).path, SPAN("/metadata")))
 		location = location_folder(location);
-	folder = strndup(location.data, location.len);
-	return folder ? environment_allow(env, folder, err) : error_memory(err);
+	return allow(env, location, err);
 }
 
 /* Of a metadata file, the name stays: it says what the file is. */
@@ -161,7 +167,6 @@ static int connect_sql(struct connection *out, struct environment *env,
 {
 	SCOPED(buffer_release) struct buffer path = { 0 };
 	SCOPED(storage_release) struct storage *s3 = NULL;
-	SCOPED(string_release) char *folder = NULL;
 	const char *uri = setting_get(settings, "uri");
 
 	if (!is_sqlite(uri))
@@ -172,10 +177,7 @@ static int connect_sql(struct connection *out, struct environment *env,
 	TRY(sql_put_path(&path, uri, err));
 	if (speaks_of_s3(env, settings))
 		TRY(s3_storage_new(&s3, settings, err));
-	folder = strndup(path.data, location_folder(buffer_span(&path)).len);
-	if (!folder)
-		return error_memory(err);
-	TRY(environment_allow(env, folder, err));
+	TRY(allow(env, location_folder(buffer_span(&path)), err));
 	TRY(allow_warehouse(env, settings, err));
 	return sql_catalog_new(&out->catalog, &(struct file_io){ env, s3 },
 			       buffer_text(&path),

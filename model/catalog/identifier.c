@@ -9,13 +9,13 @@ void identifier_put(struct buffer *out, struct identifier name, char separator)
 	}
 }
 
-int identifier_absent(struct identifier name, struct error *err)
+void identifier_report(struct identifier name, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer text = { 0 };
 
 	identifier_put(&text, name, '.');
-	return error_set(err, -ENOENT, "there is no table or namespace '%s'",
-			 buffer_text(&text));
+	error_format(err, "there is no table or namespace '%s'",
+		     buffer_text(&text));
 }
 
 int identifier_check(struct identifier name, const char *separator,

@@ -16,8 +16,10 @@ static inline const char *identifier_last(struct identifier name)
 
 void identifier_put(struct buffer *out, struct identifier name, char separator);
 
-/* Says that there is no such name, and gives -ENOENT. */
-MUST_CHECK int identifier_absent(struct identifier name, struct error *err);
+void identifier_report(struct identifier name, struct error *err);
+
+/* Says that there is no such name. A macro, as error_set() is. */
+#define identifier_absent(name, err) (identifier_report(name, err), -ENOENT)
 
 /* As identifier_absent(), if a level is empty or holds the separator. */
 MUST_CHECK int identifier_check(struct identifier name, const char *separator,

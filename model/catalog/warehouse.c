@@ -64,7 +64,7 @@ static int locate(const struct warehouse *w, struct identifier name, char **out,
 		if (name.levels[i][0] == '.')
 			return identifier_absent(name, err);
 	buffer_puts(&path, w->root);
-	if (name.count && strcmp(w->root, "/") != 0)
+	if (name.count && !span_is(buffer_span(&path), "/"))
 		buffer_putc(&path, '/');
 	identifier_put(&path, name, '/');
 	*out = buffer_detach(&path);
