@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("support")
 from support import Mount, Table  # noqa: E402
 from support.mounting import fuse_is_usable  # noqa: E402
 
+pytest_plugins = ["support.scripted_fixtures"]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 

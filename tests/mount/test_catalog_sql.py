@@ -1,0 +1,132 @@
+"""SQL catalogs in SQLite."""
+
+import contextlib
+import errno
+import shutil
+import sqlite3
+
+import pytest
+
+from support import Table, cat, jsonl, ls, refusal, wait_until
+from support.samples import SIMPLE, numbered
+
+
+class Database:
+    def __init__(self, path):
+        self.path, self.uri = path, f"sqlite:///{path}"
+        self.run(
+            "CREATE TABLE iceberg_tables (catalog_name, table_namespace, table_name,"
+            " metadata_location, previous_metadata_location,"
+            " PRIMARY KEY (catalog_name, table_namespace, table_name))"
+        )
+        self.run(
+            "CREATE TABLE iceberg_namespace_properties"
+            " (catalog_name, namespace, property_key, property_value)"
+        )
+
+    def run(self, statement, *values):
+        with contextlib.closing(sqlite3.connect(self.path, isolation_level=None)) as connection:
+            connection.execute(statement, values)
+
+    def point(self, namespace, name, table, catalog="main", version=-1):
+        self.run(
+            "REPLACE INTO iceberg_tables (catalog_name, table_namespace, table_name,"
+            " metadata_location) VALUES (?, ?, ?, ?)",
+            *(catalog, namespace, name, table.location_of(table.metadata_files[version])),
+        )
+
+
+@pytest.fixture
+def table(make_table):
+    table = make_table(SIMPLE)
+    table.append(numbered(0, 2))
+    table.append(numbered(2, 5))
+    return table
+
+
+@pytest.fixture
+def database(tmp_path, table, home):
+    database = Database(tmp_path / "catalog.db")
+    database.point("sales", "orders", table)
+    return database
+
+
+def test_namespaces_nest_by_their_dots(database, table, mount):
+    database.point("sales.eu.de", "a.b", table)
+    database.point("sales_eu", "other", table)
+    database.run("INSERT INTO iceberg_namespace_properties VALUES ('main', 'sales.new', 'e', 't')")
+    mounted = mount(database.uri)
+    assert mounted.ls("sales") == ["eu", "new", "orders"]
+    assert mounted.ls("sales/eu") == ["de"]
+    assert mounted.ls("sales/new") == []
+    assert mounted.stats()["metadata_files_parsed"] == 0
+    assert mounted.jsonl("sales/eu/de/a.b/rows.jsonl") == table.rows()
+    for absent in ["sale", "sales.eu", "sales/e_", "sales/other", "' OR ''='"]:
+        mounted.fails(absent, code=errno.ENOENT)
+
+
+def test_the_pointer_wins_and_is_followed(database, table, mount):
+    database.point("sales", "orders", table, version=-2)
+    mounted = mount(database.uri, "refresh=1")
+    assert len(mounted.jsonl("sales/orders/rows.jsonl")) == 2
+    database.point("sales", "orders", table)
+    wait_until(lambda: mounted.jsonl("sales/orders/rows.jsonl") == table.rows())
+    assert mounted.stats()["metadata_files_parsed"] == 2
+    database.run("UPDATE iceberg_tables SET table_name = 'renamed'")
+    wait_until(lambda: mounted.ls("sales") == ["renamed"])
+    wait_until(lambda: not (mounted / "sales/orders").exists())
+
+
+def test_ways_to_spell_the_path(database):
+    before = database.path.read_bytes()
+    path = database.path
+    for uri in ["sqlite:///catalog.db", f"sqlite://{path}", f"jdbc:sqlite:{path}?mode=rw"]:
+        assert ls(uri, "sales", cwd=path.parent) == ["orders"]
+    assert path.read_bytes() == before
+
+
+def test_views_of_the_jdbc_catalog_are_left_out(database, table):
+    database.point("sales", "view", table)
+    database.run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type")
+    database.run("UPDATE iceberg_tables SET iceberg_type = 'VIEW' WHERE table_name = 'view'")
+    assert ls(database.uri, "sales") == ["orders"]
+
+
+def test_several_catalogs_in_one_database(database, table):
+    database.point("sales", "returns", table, catalog="second")
+    assert "main, second" in refusal(database.uri, "x")
+    assert "'third'" in refusal(database.uri, "x", options=["sql.catalog-name=third"])
+    assert ls(database.uri, "sales", options=["sql.catalog-name=second"]) == ["returns"]
+    env = {"PYICEBERG_CATALOG__MAIN__URI": database.uri}
+    assert ls("catalog:main", "sales", env=env) == ["orders"]
+
+
+def test_a_copied_warehouse_can_be_remapped(database, table, tmp_path):
+    shutil.move(table.path, tmp_path / "copy")
+    assert "missing" in refusal(database.uri, "sales/orders/rows.csv")
+    options = [f"remap={table.path}={tmp_path}/copy"]
+    assert jsonl(cat(database.uri, "sales/orders/rows.jsonl", options=options)) == table.rows()
+
+
+def test_relative_locations_start_from_the_working_folder(database, tmp_path):
+    table = Table(tmp_path / "wh/t", SIMPLE, location="file://wh/t")
+    table.append(numbered(0, 3))
+    database.point("sales", "t", table)
+    assert jsonl(cat(database.uri, "sales/t/rows.jsonl", cwd=tmp_path)) == table.rows()
+
+
+def test_tables_in_s3_need_a_word_about_s3(database, s3, orders):
+    database.point("sales", "orders", orders)
+    path = "sales/orders/rows.jsonl"
+    assert "s3." in refusal(database.uri, path, env={"AWS_ENDPOINT_URL": s3.url})
+    assert not s3.requests
+    assert jsonl(cat(database.uri, path, options=s3.options)) == orders.rows()
+
+
+def test_what_is_no_catalog(database, tmp_path):
+    assert "no such file" in refusal(f"sqlite:///{tmp_path}/absent.db", "x")
+    assert not (tmp_path / "absent.db").exists()
+    database.run("DROP TABLE iceberg_tables")
+    assert "no such table: iceberg_tables" in refusal(database.uri, "x")
+    database.path.write_text("not a database, but long enough to be taken for one" * 9)
+    assert "not a database" in refusal(database.uri, "x")
