@@ -12,7 +12,7 @@ from .values import EPOCH, parameters
 
 PRESENT, DATA, LENGTH, DICTIONARY_DATA, SECONDARY = 0, 1, 2, 3, 5
 BYTE, UNION, VARCHAR, CHAR = 1, 13, 16, 17
-JAVA, CPP = 0, 1
+JAVA, TRINO = 0, 4
 HYBRID, PROLEPTIC = 1, 2
 KINDS = {
     **{"boolean": 0, "int": 3, "long": 4, "time": 4, "float": 5, "double": 6, "string": 7},
