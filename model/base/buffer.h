@@ -101,3 +101,12 @@ void buffer_trim(struct buffer *b);
 void buffer_release(struct buffer *b);
 
 DEFINE_RELEASE(string_release, char, free)
+
+/* For SCOPED: frees any pointer, given its address. */
+static inline void pointer_release(void *address)
+{
+	void *pointer;
+
+	memcpy(&pointer, address, sizeof(pointer));
+	free(pointer);
+}

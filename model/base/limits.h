@@ -6,15 +6,18 @@
 
 #include "model/base/macros.h"
 
-#define LIMIT_METADATA_BYTES (4 * GIB) /* a metadata file, unpacked */
-#define LIMIT_MANIFEST_BYTES (1 * GIB) /* a manifest or a manifest list */
-#define LIMIT_FOOTER_BYTES (256 * MIB) /* a file's footer or header */
-#define LIMIT_BLOCK_BYTES (512 * MIB)  /* a page, block or value, unpacked */
-#define LIMIT_BATCH_BYTES (1 * GIB)    /* one column of a few rows */
-#define LIMIT_BATCH_VALUES (32 * MIB)  /* list elements in a few rows */
-#define LIMIT_DEPTH 100		       /* nesting of types and values */
-#define LIMIT_JSON_DEPTH 400	       /* a nested type takes three levels */
-#define LIMIT_COLUMNS 100000	       /* fields of a schema, nested ones too */
-#define LIMIT_FILE_ROWS UINT32_MAX     /* rows in one data file */
+#define LIMIT_METADATA_BYTES (4 * GIB)	    /* a metadata file */
+#define LIMIT_METADATA_GZIP_BYTES (1 * GIB) /* a gzipped one, unpacked */
+#define LIMIT_AVRO_FIXED_BYTES (1 * MIB)    /* all fixed fields of a record */
+#define LIMIT_MANIFEST_BYTES (1 * GIB)	    /* a manifest or a manifest list */
+#define LIMIT_FOOTER_BYTES (256 * MIB)	    /* a file's footer or header */
+#define LIMIT_BLOCK_BYTES (512 * MIB) /* a page, block or value, unpacked */
+#define LIMIT_BATCH_BYTES (1 * GIB)   /* one column of a few rows */
+#define LIMIT_BATCH_VALUES (32 * MIB) /* list elements in a few rows */
+#define LIMIT_DEPTH 100		      /* nesting of types and values */
+#define LIMIT_JSON_DEPTH 400	      /* a nested type takes three levels */
+#define LIMIT_COLUMNS 100000	      /* fields of a schema, nested ones too */
+#define LIMIT_FILE_ROWS UINT32_MAX    /* rows in one data file */
 #define LIMIT_LOCATION_BYTES 4096
 #define LIMIT_PARTITION_FIELDS 256
+#define LIMIT_GRAPH_LANES 1024 /* lines of descent side by side */

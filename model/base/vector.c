@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-bool vector_grow(void *items, size_t *capacity, size_t item_bytes)
+static bool resize(void *items, size_t *capacity, size_t wanted,
+		   size_t item_bytes)
 {
-	size_t wanted = MAX(*capacity * 2, 4);
 	void *array;
 
 	/* memcpy, because the pointer's real type is not void *. */
@@ -15,6 +15,18 @@ bool vector_grow(void *items, size_t *capacity, size_t item_bytes)
 	memcpy(items, &array, sizeof(array));
 	*capacity = wanted;
 	return true;
+}
+
+bool vector_grow(void *items, size_t *capacity, size_t item_bytes)
+{
+	return resize(items, capacity, MAX(*capacity * 2, 4), item_bytes);
+}
+
+void vector_shrink(void *items, size_t *capacity, size_t count,
+		   size_t item_bytes)
+{
+	if (count && count < *capacity)
+		resize(items, capacity, count, item_bytes);
 }
 
 void vector_release(void *vector)

@@ -14,6 +14,8 @@
 
 /* `items` is the address of a vector's first member. */
 bool vector_grow(void *items, size_t *capacity, size_t item_bytes);
+void vector_shrink(void *items, size_t *capacity, size_t count,
+		   size_t item_bytes);
 
 /* Appends the last argument. Gives 0, or -ENOMEM with `err` filled. */
 #define vector_add(v, err, ...)                                   \
@@ -27,6 +29,11 @@ bool vector_grow(void *items, size_t *capacity, size_t item_bytes);
 	((v)->count ?                                                          \
 		 qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : \
 		 (void)0)
+
+/* Gives back the capacity that is not in use. */
+#define vector_trim(v)                                         \
+	vector_shrink(&(v)->items, &(v)->capacity, (v)->count, \
+		      sizeof(*(v)->items))
 
 #define vector_bytes(v) ((v)->capacity * sizeof(*(v)->items))
 

@@ -76,6 +76,13 @@ static inline bool type_is_timestamp(struct type type)
 /* The kind's name, without parameters. */
 const char *type_kind_name(enum type_kind kind);
 
+/* The type as the table records it, or else the name of its kind. */
+static inline const char *field_type_name(const struct field *field)
+{
+	return field->type_name ? field->type_name :
+				  type_kind_name(field->type.kind);
+}
+
 /* Reads the name of a primitive or of variant. False if it is unknown. */
 bool type_parse(struct span name, struct type *out);
 

@@ -2,6 +2,8 @@ sources += files(
   'codec.c',
   'column.c',
   'field.c',
+  'jstream.c',
+  'puffin.c',
   'reader.c',
   'spell.c',
   'value.c',

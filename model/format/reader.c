@@ -21,7 +21,7 @@ static const struct {
 	{ "orc", &orc_reader_ops },
 };
 
-static int open_with(struct reader **out, const struct reader_ops *ops,
+int reader_open_with(struct reader **out, const struct reader_ops *ops,
 		     struct file *file, struct error *err)
 {
 	struct reader *reader = calloc(1, ops->reader_bytes);
@@ -47,7 +47,7 @@ int reader_open(struct reader **out, const char *format, struct file *file,
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (!strcasecmp(format, formats[i].name))
-			return open_with(out, formats[i].ops, file, err);
+			return reader_open_with(out, formats[i].ops, file, err);
 	return error_set(err, -ENOTSUP, "the file format '%s' is not supported",
 			 format);
 }
@@ -129,6 +129,7 @@ void part_end(struct part_cursor *cursor)
 {
 	if (!cursor)
 		return;
-	cursor->ops->end(cursor);
+	if (cursor->ops->end)
+		cursor->ops->end(cursor);
 	free(cursor);
 }

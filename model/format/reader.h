@@ -36,6 +36,7 @@ struct reader {
 	/* The first row of each part, and then the number of rows. */
 	const uint64_t *part_starts;
 	size_t part_count;
+	bool may_be_cut; /* the format has no footer to show that it is whole */
 };
 
 /* One thread at a time may use a part's cursor. */
@@ -73,6 +74,9 @@ struct reader_ops {
 /* `format` is as manifests record it: parquet, avro or orc in any case. */
 MUST_CHECK int reader_open(struct reader **out, const char *format,
 			   struct file *file, struct error *err);
+MUST_CHECK int reader_open_with(struct reader **out,
+				const struct reader_ops *ops, struct file *file,
+				struct error *err);
 void reader_close(struct reader *reader);
 DEFINE_RELEASE(reader_release, struct reader, reader_close)
 

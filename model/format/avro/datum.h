@@ -1,0 +1,44 @@
+/*
+ * Decoding Avro values straight from their bytes, for the few fields of a
+ * manifest that listings need. A value of the wrong kind fails the cursor.
+ */
+#pragma once
+
+#include "model/base/cursor.h"
+#include "model/format/avro/shape.h"
+#include "model/format/value.h"
+
+/* Takes a union's branch, if `shape` is one. NULL if the value is null. */
+static inline const struct shape *datum_enter(struct cursor *in,
+					      const struct shape *shape)
+{
+	while (shape->kind == SHAPE_UNION) {
+		uint64_t branch = (uint64_t)cursor_zigzag(in);
+
+		if (in->failed || branch >= shape->member_count) {
+			cursor_fail(in);
+			return NULL;
+		}
+		shape = shape->members[branch].shape;
+	}
+	return shape->kind == SHAPE_NULL ? NULL : shape;
+}
+
+/* As datum_enter(), for a value that must be of one kind. */
+const struct shape *datum_expect(struct cursor *in, const struct shape *shape,
+				 enum shape_kind kind);
+
+/* Whether an array or map has another item. `*left` starts as 0. */
+bool datum_next_item(struct cursor *in, uint64_t *left);
+
+/* Steps over a value, checking every length and count in it. */
+void datum_skip(struct cursor *in, const struct shape *shape);
+
+/* Each leaves *out alone, and gives false, if the value is null. */
+bool datum_long(struct cursor *in, const struct shape *shape, int64_t *out);
+bool datum_bytes(struct cursor *in, const struct shape *shape,
+		 struct span *out);
+
+/* A primitive, as `type` holds it. Bytes are lent by the input. */
+struct value datum_value(struct cursor *in, const struct shape *shape,
+			 struct type type);

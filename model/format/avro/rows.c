@@ -1,0 +1,171 @@
+#include "model/format/avro/rows.h"
+
+#include "model/base/vector.h"
+#include "model/format/avro/append.h"
+#include "model/format/avro/container.h"
+
+/* Blocks are grouped into parts of about this size. */
+#define PART_BYTES (2 * MIB)
+
+struct rows_reader {
+	struct reader reader;
+	struct container head; /* the codec and the marker; no buffers */
+	const struct shape *shape;
+	VECTOR(uint64_t) starts, offsets; /* of each part, and of the end */
+};
+
+struct rows_cursor {
+	struct part_cursor cursor;
+	struct container container;
+	struct generic generic;
+	struct cursor block;
+	uint64_t left_in_block;
+};
+
+static int describe(struct field *field, const struct shape *shape,
+		    struct arena *arena, struct error *err)
+{
+	const struct shape *holder = shape = shape_unwrap(shape);
+
+	field->type = shape->type;
+	if (!type_is_nested(field->type))
+		return 0;
+	if (shape->kind == SHAPE_ARRAY && field->type.kind == TYPE_MAP)
+		holder = shape->members[0].shape;
+	field->children = arena_array(arena, holder->member_count,
+				      sizeof(*field->children));
+	if (!field->children)
+		return error_memory(err);
+	field->child_count = holder->member_count;
+	for (size_t i = 0; i < holder->member_count; i++) {
+		const struct shape_member *member = &holder->members[i];
+
+		field->children[i] = (struct field){ .id = member->id,
+						     .name = member->name,
+						     .origin = member };
+		if (holder != shape)
+			field->children[i].name = i ? "value" : "key";
+		TRY(describe(&field->children[i], member->shape, arena, err));
+	}
+	return 0;
+}
+
+/* Avro has no index: the only way to count rows is to visit every block. */
+static int find_parts(struct rows_reader *r, struct container *c,
+		      struct error *err)
+{
+	struct container_block block;
+	uint64_t rows = 0, next_part = 0;
+
+	for (;;) {
+		bool last = c->offset == c->size;
+
+		if (last || c->offset >= next_part) {
+			TRY(vector_add(&r->starts, err, rows));
+			TRY(vector_add(&r->offsets, err, c->offset));
+			next_part = c->offset + PART_BYTES;
+		}
+		if (last)
+			return 0;
+		TRY(container_skip(c, &block, err));
+		rows += block.count;
+	}
+}
+
+static int open_reader(struct reader *reader, struct error *err)
+{
+	struct rows_reader *r = (struct rows_reader *)reader;
+	SCOPED(container_release) struct container c = { 0 };
+	SCOPED(file_release) struct file *view = NULL;
+
+	TRY(file_size(reader->file, &c.size, err));
+	TRY(file_expect(reader->file, &(struct file_range){ 0, c.size }, 1,
+			&view, err));
+	c.file = view;
+	TRY(container_open(&c, err));
+	TRY(shape_parse(&r->shape, container_header(&c, "avro.schema"),
+			&reader->arena, err));
+	reader->root = (struct field){ .id = FIELD_NO_ID, .name = "" };
+	TRY(describe(&reader->root, r->shape, &reader->arena, err));
+	TRY(find_parts(r, &c, err));
+	reader->may_be_cut = true;
+	r->head.codec = c.codec;
+	memcpy(r->head.sync, c.sync, sizeof(c.sync));
+	reader->part_starts = r->starts.items;
+	reader->part_count = r->starts.count - 1;
+	return 0;
+}
+
+static void close_reader(struct reader *reader)
+{
+	vector_release(&((struct rows_reader *)reader)->starts);
+	vector_release(&((struct rows_reader *)reader)->offsets);
+}
+
+static int begin_part(struct part_cursor *cursor, const struct reader *reader,
+		      size_t part, struct error *err)
+{
+	const struct rows_reader *r = (const struct rows_reader *)reader;
+	struct rows_cursor *c = (struct rows_cursor *)cursor;
+	struct file_range range = { r->offsets.items[part],
+				    r->offsets.items[part + 1] -
+					    r->offsets.items[part] };
+
+	c->container = r->head;
+	c->container.offset = range.offset;
+	c->container.size = range.offset + range.len;
+	TRY(file_expect(reader->file, &range, 1, &c->container.file, err));
+	return generic_init(&c->generic, r->shape, err);
+}
+
+static void end_part(struct part_cursor *cursor)
+{
+	struct rows_cursor *c = (struct rows_cursor *)cursor;
+
+	generic_release(&c->generic);
+	container_release(&c->container);
+	file_unref(c->container.file);
+}
+
+static int next_record(struct rows_cursor *c, struct error *err)
+{
+	while (!c->left_in_block) {
+		struct container_block block;
+		int rc = container_next(&c->container, &block, err);
+
+		if (rc <= 0)
+			return rc ? rc :
+				    error_damaged(err,
+						  "changed while it was open");
+		c->block = cursor_over(block.records);
+		c->left_in_block = block.count;
+	}
+	TRY(generic_read(&c->generic, &c->block, err));
+	if (--c->left_in_block == 0 && cursor_left(&c->block))
+		return error_damaged(
+			err, "an Avro block holds more than its count says");
+	return 0;
+}
+
+static int read_rows(struct part_cursor *cursor, size_t rows,
+		     struct column *batch, struct error *err)
+{
+	struct rows_cursor *c = (struct rows_cursor *)cursor;
+
+	for (size_t i = 0; i < rows; i++) {
+		TRY(next_record(c, err));
+		TRY(append_datum(batch, cursor->projection, c->generic.shape,
+				 &c->generic.record, err));
+	}
+	return 0;
+}
+
+const struct reader_ops rows_reader_ops = {
+	.reader_bytes = sizeof(struct rows_reader),
+	.cursor_bytes = sizeof(struct rows_cursor),
+	.open = open_reader,
+	.close = close_reader,
+	.begin = begin_part,
+	.end = end_part,
+	.read = read_rows,
+};
