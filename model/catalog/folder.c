@@ -1,0 +1,229 @@
+#include "model/catalog/folder.h"
+
+#include "model/base/cancel.h"
+#include "model/catalog/folder_choice.h"
+#include "model/io/location.h"
+
+#define HINT_NAME "version-hint.text"
+#define LONGEST_HINT_BYTES (8 * KIB)
+/* A change this soon after the last can leave a time stamp as it was. */
+#define SETTLED_MS 2000
+
+struct folder_source {
+	struct table_source source;
+	struct file_io io;
+	char *location; /* the metadata folder, or the pinned file */
+
+	/* What was seen last, so that a check of an idle table opens nothing.
+	 */
+	struct buffer hint;
+	struct digest hint_stamp;
+	struct digest folder_stamp; /* zero unless the folder had settled */
+	struct digest candidates_stamp;
+	struct digest file_stamp; /* of the file that was chosen */
+};
+
+static bool is_local(const struct folder_source *f)
+{
+	return location_is_local(span_of(f->location));
+}
+
+static int read_hint(struct folder_source *f, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	struct file_status status = { 0 };
+	int rc = 0;
+
+	TRY(search_join(&location, f->location, HINT_NAME, err));
+	if (is_local(f)) {
+		rc = file_io_stat(&f->io, buffer_text(&location), &status, NULL,
+				  err);
+		if (rc == 0 && digest_equal(status.stamp, f->hint_stamp))
+			return 0;
+	}
+	buffer_release(&f->hint);
+	f->hint_stamp = (struct digest){ 0 };
+	if (rc == 0)
+		rc = file_io_read_all(&f->io, buffer_text(&location),
+				      LONGEST_HINT_BYTES, &f->hint, err);
+	if (rc == 0)
+		f->hint_stamp = status.stamp;
+	/* It is only a hint: without one that makes sense, the folder is
+	 * listed. */
+	if (rc == -ENODATA || rc == -EFBIG || rc == -ENOTSUP || rc == -EBADMSG)
+		return 0;
+	return error_wrap(err, rc, "%s", buffer_text(&location));
+}
+
+/* Zero if the stamp cannot be had. */
+static struct digest local_stamp(const struct folder_source *f,
+				 const char *location, int64_t settled_ms)
+{
+	struct file_status status;
+	struct error ignored; /* the search that follows will report it */
+
+	if (!is_local(f) ||
+	    file_io_stat(&f->io, location, &status, NULL, &ignored) < 0 ||
+	    (settled_ms && clock_wall_ms() - status.modified_ms < settled_ms))
+		return (struct digest){ 0 };
+	return status.stamp;
+}
+
+static bool still(struct digest before, struct digest now)
+{
+	return now.low && digest_equal(before, now);
+}
+
+static struct digest stamp_candidates(const struct search *search)
+{
+	struct digest stamp = { search->hint_names_nothing };
+
+	digest_add_text(&stamp, search->unnumbered);
+	for (size_t i = 0; i < search->candidates.count; i++) {
+		digest_add_text(&stamp, search->candidates.items[i].name);
+		digest_add(&stamp, search->candidates.items[i].stamp);
+	}
+	return stamp;
+}
+
+static int load_current(struct table_source *source,
+			const struct metadata *known, struct metadata **out,
+			struct error *err)
+{
+	SCOPED(search_release) struct search search = { 0 };
+	struct folder_source *f = (struct folder_source *)source;
+	struct digest folder = local_stamp(f, f->location, SETTLED_MS),
+		      hint = f->hint_stamp;
+	struct digest file = { 0 }, candidates;
+	int rc;
+
+	TRY(read_hint(f, err));
+	if (known)
+		file = local_stamp(f, known->file, 0);
+	if (still(f->folder_stamp, folder) && still(f->file_stamp, file) &&
+	    digest_equal(hint, f->hint_stamp))
+		return 0;
+	f->folder_stamp = (struct digest){ 0 };
+	rc = search_folder(&search, &f->io, f->location, buffer_span(&f->hint),
+			   err);
+	rc = rc == -ENODATA ? -ENOENT : rc;
+	TRY(error_wrap(err, rc, "%s", f->location));
+
+	candidates = stamp_candidates(&search);
+	if (known && digest_equal(candidates, f->candidates_stamp)) {
+		f->folder_stamp = folder;
+		f->file_stamp = file;
+		return 0;
+	}
+	TRY(choice_load(out, &search, &f->io, f->location, known, err));
+	f->candidates_stamp = candidates;
+	return 1;
+}
+
+static int load_pinned(struct table_source *source,
+		       const struct metadata *known, struct metadata **out,
+		       struct error *err)
+{
+	struct folder_source *f = (struct folder_source *)source;
+	const struct metadata_origin origin = { .io = f->io,
+						.location = f->location,
+						.reason = "SOURCE names it",
+						.in_place = true };
+
+	if (known)
+		return 0;
+	TRY(metadata_load(out, &origin, NULL, err));
+	(*out)->pinned = true;
+	return 1;
+}
+
+static void destroy(struct table_source *source)
+{
+	struct folder_source *f = (struct folder_source *)source;
+
+	storage_unref(f->io.s3);
+	buffer_release(&f->hint);
+	free(f->location);
+	free(f);
+}
+
+static int spot_metadata(void *found, const struct storage_entry *entry,
+			 struct error *err)
+{
+	(void)err;
+	*(bool *)found |= !entry->status.is_folder &&
+			  folder_is_metadata_name(entry->name);
+	return *(bool *)found;
+}
+
+/* Gives 1 if metadata files lie directly in the folder. */
+static int holds_metadata(const struct file_io *io, const char *folder,
+			  struct error *err)
+{
+	bool found = false;
+	int rc = file_io_list(io,
+			      &(struct storage_query){ folder, NULL, false,
+						       spot_metadata, &found },
+			      err);
+
+	return rc < 0 && rc != -ENODATA ? rc : found;
+}
+
+/* Gives 1 for a file and 0 for a metadata folder, which it puts in `found`. */
+static int locate(const struct file_io *io, const char *location,
+		  struct buffer *found, struct error *err)
+{
+	struct span text = span_of(location);
+	struct file_status status;
+	int rc = 0;
+
+	if (location_is_local(text) || span_ends(text, SPAN(".json")) ||
+	    span_ends(text, SPAN(".gz"))) {
+		rc = file_io_stat(io, location, &status, NULL, err);
+		if (rc < 0)
+			return rc == -ENODATA ? -ENOENT : rc;
+		rc = !status.is_folder;
+	}
+	if (rc == 0) {
+		TRY(search_join(found, location, "metadata", err));
+		rc = holds_metadata(io, buffer_text(found), err);
+		if (rc)
+			return MIN(rc, 0);
+		rc = holds_metadata(io, location, err);
+		if (rc <= 0)
+			return rc ? rc :
+				    error_set(err, -ENOENT,
+					      "no Iceberg table is there");
+		rc = 0;
+	}
+	found->len = 0;
+	while (text.len > 1 && span_ends(text, SPAN("/")))
+		text.len--;
+	buffer_put(found, text);
+	return rc;
+}
+
+int folder_source_new(struct table_source **out, const struct file_io *io,
+		      const char *location, struct error *err)
+{
+	static const struct table_source_ops current = { load_current,
+							 destroy },
+					     pinned = { load_pinned, destroy };
+	SCOPED(buffer_release) struct buffer found = { 0 };
+	int is_file = locate(io, location, &found, err);
+	struct folder_source *f;
+
+	TRY(error_wrap(err, is_file, "%s", location));
+	f = calloc(1, sizeof(*f));
+	if (!f)
+		return error_memory(err);
+	f->source.ops = is_file ? &pinned : &current;
+	f->io = (struct file_io){ io->env, storage_ref(io->s3) };
+	f->location = buffer_detach(&found);
+	if (!f->location) {
+		destroy(&f->source);
+		return error_memory(err);
+	}
+	*out = &f->source;
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* A dry run of snapshot expiry. */
+#pragma once
+
+#include "model/table/reach.h"
+
+/* Starts zeroed. */
+struct expiry {
+	const struct reach *reach;
+	bool *retained; /* by the version's snapshots */
+	VECTOR(const struct reach_file *)
+		removed; /* none that is gone already */
+};
+
+/* Refuses a version that may not be the current one. */
+MUST_CHECK int expiry_check_current(const struct metadata *metadata,
+				    struct error *err);
+
+/* The specification's retention, with `limit_ms` for every age but those of
+ * refs. */
+MUST_CHECK int expiry_plan(struct expiry *expiry,
+			   const struct metadata *metadata, int64_t limit_ms,
+			   struct error *err);
+
+void expiry_release(struct expiry *expiry);

@@ -1,0 +1,207 @@
+#include "model/table/fileset.h"
+
+#include <inttypes.h>
+
+#include "model/base/stats.h"
+#include "model/io/location.h"
+#include "model/table/entry_bag.h"
+
+struct digest fileset_identity(const struct fileset_query *query)
+{
+	struct digest key = query->layout->identity;
+
+	digest_add(&key, snapshot_identity(query->snapshot));
+	digest_add_number(&key, query->content * 2 + query->subtracts);
+	digest_add_text(&key, query->partition);
+	digest_add_text(&key, query->manifest);
+	digest_add(&key, snapshot_identity(query->other));
+	return key;
+}
+
+static bool wants(const struct fileset_query *query,
+		  const struct manifest_file *file)
+{
+	const struct partition_type *spec =
+		layout_spec(query->layout, file->spec_id);
+
+	if (!(query->content &
+	      (file->holds_deletes ? FILES_DELETES : FILES_DATA)))
+		return false;
+	if (query->manifest && !span_is(file->path, query->manifest))
+		return false;
+	return !query->partition || !spec ||
+	       partition_may_match(spec,
+				   file->summary_count ==
+						   spec->spec->field_count ?
+					   file->summaries :
+					   NULL,
+				   span_of(query->partition));
+}
+
+static int note_manifests(struct map *seen, const struct layout *layout,
+			  const struct manifest_list *list, struct error *err)
+{
+	for (size_t i = 0; list && i < list->files.count; i++) {
+		struct digest identity;
+		size_t index;
+
+		TRY(manifest_identity(layout, &list->files.items[i], &identity,
+				      err));
+		TRY(map_add(seen, digest_span(&identity), &index, err));
+	}
+	return 0;
+}
+
+/* Loads the wanted manifests of `list`, but none that `except` has too. */
+static int load_group(struct manifest_group *group,
+		      const struct fileset_query *query,
+		      const struct manifest_list *list,
+		      const struct manifest_list *except, struct error *err)
+{
+	SCOPED(map_release) struct map shared = { 0 };
+
+	TRY(note_manifests(&shared, query->layout, except, err));
+	for (size_t i = list ? list->files.count : 0; i-- > 0;) {
+		const struct manifest_file *file = &list->files.items[i];
+		struct digest identity = { 0 };
+
+		if (!wants(query, file))
+			continue;
+		if (except)
+			TRY(manifest_identity(query->layout, file, &identity,
+					      err));
+		if (map_find(&shared, digest_span(&identity)) == MAP_ABSENT)
+			TRY(vector_add(&group->files, err, file));
+	}
+	return manifest_group_load(group, query->layout, err);
+}
+
+static int load_manifests(struct fileset *set,
+			  const struct fileset_query *query,
+			  struct entry_bag *others, struct error *err)
+{
+	SCOPED(memo_release) const struct manifest_list *other = NULL;
+	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
+
+	if (query->snapshot)
+		TRY(manifest_list_get(query->layout, query->snapshot,
+				      &set->list, err));
+	if (query->subtracts && query->other)
+		TRY(manifest_list_get(query->layout, query->other, &other,
+				      err));
+	TRY(load_group(&set->group, query, set->list, other, err));
+	if (!other || !set->group.files.count)
+		return 0;
+	TRY(load_group(&theirs, query, other, set->list, err));
+	for (size_t i = 0; i < theirs.files.count; i++)
+		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
+			TRY(entry_bag_add(
+				others, &theirs.manifests[i]->entries.items[k],
+				err));
+	return 0;
+}
+
+/* Catches a cut where the list has no counts to tell by. */
+static int check_total(const struct fileset *set,
+		       const struct fileset_query *query, struct error *err)
+{
+	struct snapshot_summary summary;
+	int64_t total = 0;
+
+	if (!query->snapshot || query->partition || query->manifest ||
+	    query->subtracts)
+		return 0;
+	summary = snapshot_summary(query->snapshot);
+	if (query->content & FILES_DATA)
+		total = MAX(summary.total_data_files, 0);
+	if (query->content & FILES_DELETES)
+		total = count_add(total, MAX(summary.total_delete_files, 0));
+	if ((int64_t)set->entries.count >= total)
+		return 0;
+	return error_damaged(
+		err,
+		"a manifest is cut short: found %zu of the snapshot's %" PRId64
+		" files, in %s%s",
+		set->entries.count, total,
+		set->group.files.count ? set->group.files.items[0]->path.data :
+					 "no manifest",
+		set->group.files.count > 1 ? " and others" : "");
+}
+
+static struct span location_at(const void *entries, size_t index)
+{
+	return entry_path(
+		((const struct manifest_entry *const *)entries)[index]);
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	SCOPED(entry_bag_release) struct entry_bag others = { 0 };
+	const struct fileset_query *query = input;
+	struct span partition = span_of(query->partition);
+	struct fileset *set = value;
+
+	TRY(load_manifests(set, query, &others, err));
+	for (size_t i = 0; i < set->group.files.count; i++) {
+		const struct manifest *manifest = set->group.manifests[i];
+
+		for (size_t k = 0; k < manifest->entries.count; k++) {
+			const struct manifest_entry *entry =
+				&manifest->entries.items[k];
+
+			if ((partition.len &&
+			     !location_within(entry->partition->path, partition,
+					      NULL)) ||
+			    entry_bag_take(&others, entry))
+				continue;
+			TRY(vector_add(&set->entries, err, entry));
+			set->record_count = count_add(set->record_count,
+						      entry->record_count);
+			set->size_bytes =
+				count_add(set->size_bytes, entry->size_bytes);
+		}
+	}
+	TRY(check_total(set, query, err));
+	set->naming = (struct naming){ set->entries.items, set->entries.count,
+				       location_at };
+	TRY(naming_build(&set->naming, err));
+	set->memo.bytes = vector_bytes(&set->entries) +
+			  naming_bytes(&set->naming) +
+			  2 * vector_bytes(&set->group.files);
+	stats_add(COUNT_LISTINGS_BUILT, 1);
+	return 0;
+}
+
+static void clear(void *value)
+{
+	struct fileset *set = value;
+
+	naming_release(&set->naming);
+	vector_release(&set->entries);
+	manifest_group_release(&set->group);
+	memo_drop(set->list);
+}
+
+int fileset_get(const struct fileset_query *query, const struct fileset **out,
+		struct error *err)
+{
+	static const struct memo_kind kind = { "fileset",
+					       sizeof(struct fileset), build,
+					       clear };
+
+	return memo_get(layout_cache(query->layout), &kind,
+			fileset_identity(query), query, out, err);
+}
+
+const struct manifest_file *
+fileset_manifest_of(const struct fileset *set,
+		    const struct manifest_entry *entry)
+{
+	size_t i = 0;
+
+	while ((uintptr_t)entry -
+		       (uintptr_t)set->group.manifests[i]->entries.items >=
+	       set->group.manifests[i]->entries.count * sizeof(*entry))
+		i++;
+	return set->group.files.items[i];
+}

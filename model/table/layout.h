@@ -1,0 +1,75 @@
+/*
+ * All that it takes to read a snapshot: the table's schemas, specs, name
+ * mapping and whereabouts. Immutable. Most commits change none of it, so
+ * versions share one, and what is derived from a snapshot outlives them.
+ */
+#pragma once
+
+#include "model/table/locator.h"
+#include "model/table/partition.h"
+#include "model/table/schema.h"
+
+struct layout {
+	atomic_uint refs;
+	/* Changes when the table is dropped and made again. In every cache key.
+	 */
+	struct digest incarnation;
+	struct digest identity; /* of all that follows, too */
+
+	struct file_io io;
+	struct locator locator;
+	int format_version;
+	VECTOR(struct schema *) schemas; /* by ascending id */
+	const struct schema *current_schema;
+	VECTOR(struct partition_type) specs;
+	int32_t default_spec_id;
+
+	const struct field
+		*mapping; /* NULL if there is none, or it is broken */
+	const char *mapping_problem;
+	struct digest mapping_identity;
+	struct arena arena;
+};
+
+/* The members of a metadata file that a layout is made from. */
+struct layout_input {
+	const struct metadata_origin *origin;
+	struct digest incarnation;
+	int format_version;
+	struct locator_clues clues;
+	const char *mapping; /* JSON, or NULL */
+	/* Validated JSON; the singular ones are v1's. */
+	struct span schemas, schema, current_schema_id;
+	struct span specs, spec, default_spec_id;
+};
+
+/* Gives `previous` again if nothing has changed; else shares what has not. */
+MUST_CHECK int layout_load(struct layout **out,
+			   const struct layout_input *input,
+			   struct layout *previous, struct error *err);
+
+/* Each is NULL if there is no such id. */
+const struct schema *layout_schema(const struct layout *layout, int64_t id);
+const struct partition_type *layout_spec(const struct layout *layout,
+					 int64_t id);
+
+/* A column as the newest schema that has it describes it, or NULL. */
+const struct schema_column *layout_column(const struct layout *layout,
+					  int64_t field_id);
+
+static inline struct cache *layout_cache(const struct layout *layout)
+{
+	return layout->io.env->derived;
+}
+
+static inline bool layout_is_remote(const struct layout *layout)
+{
+	return layout->io.s3;
+}
+
+/* How many threads to spend on the table's small files. */
+size_t layout_threads(const struct layout *layout);
+
+struct layout *layout_ref(const struct layout *layout);
+void layout_unref(struct layout *layout);
+DEFINE_RELEASE(layout_release, struct layout, layout_unref)

@@ -1,0 +1,44 @@
+/* A snapshot's manifests. A memo: parsed once, and shared. */
+#pragma once
+
+#include "model/table/snapshot.h"
+
+enum entry_status {
+	STATUS_EXISTING,
+	STATUS_ADDED,
+	STATUS_DELETED,
+	STATUS_KINDS
+};
+
+/* A row of the list. Numbers are UNKNOWN where it does not record them. */
+struct manifest_file {
+	struct span path; /* as recorded, with a NUL after it */
+	int64_t length;
+	int64_t spec_id;
+	bool holds_deletes;
+	int64_t sequence_number, min_sequence_number;
+	int64_t added_snapshot_id;
+	int64_t first_row_id;
+	int64_t files[STATUS_KINDS], rows[STATUS_KINDS];
+	const struct partition_summary *summaries;
+	size_t summary_count;
+};
+
+struct manifest_list {
+	struct memo memo;
+	VECTOR(struct manifest_file) files; /* as recorded: newest first */
+	uint64_t size_bytes; /* 0 if the snapshot embeds its manifests */
+	struct arena arena;
+};
+
+/* Holds the list, until memo_drop(). Errors name the file. */
+MUST_CHECK int manifest_list_get(const struct layout *layout,
+				 const struct snapshot *snapshot,
+				 const struct manifest_list **out,
+				 struct error *err);
+
+/* The sum of `files` or `rows` over live entries, or UNKNOWN. */
+int64_t manifest_file_live(const int64_t counts[STATUS_KINDS]);
+
+/* Adds counts that may be UNKNOWN or absurd, without overflow. */
+int64_t count_add(int64_t a, int64_t b);

@@ -1,0 +1,141 @@
+#include "model/table/metadata.h"
+
+#include "model/base/refcount.h"
+#include "model/base/stats.h"
+
+static uint32_t *probe(const struct metadata *metadata, int128_t id)
+{
+	for (size_t i = hash_number((uint64_t)id);; i++) {
+		uint32_t *slot =
+			&metadata->slots[i & (metadata->slot_count - 1)];
+
+		if (!*slot || metadata->snapshots.items[*slot - 1]->id == id)
+			return slot;
+	}
+}
+
+int metadata_build_index(struct metadata *metadata, struct error *err)
+{
+	size_t count = metadata->snapshots.count;
+
+	for (metadata->slot_count = 4; metadata->slot_count < 2 * count;)
+		metadata->slot_count *= 2;
+	metadata->slots =
+		calloc(metadata->slot_count, sizeof(*metadata->slots));
+	if (!metadata->slots)
+		return error_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t *slot =
+			probe(metadata, metadata->snapshots.items[i]->id);
+
+		if (*slot)
+			return error_damaged(err,
+					     "two snapshots have the same id");
+		*slot = (uint32_t)i + 1;
+	}
+	return 0;
+}
+
+size_t metadata_index(const struct metadata *metadata, int128_t snapshot_id)
+{
+	return snapshot_id == NO_SNAPSHOT ?
+		       METADATA_ABSENT :
+		       (size_t)*probe(metadata, snapshot_id) - 1;
+}
+
+const struct snapshot *metadata_snapshot(const struct metadata *metadata,
+					 int128_t id)
+{
+	size_t index = metadata_index(metadata, id);
+
+	return index == METADATA_ABSENT ? NULL :
+					  metadata->snapshots.items[index];
+}
+
+const struct snapshot *metadata_parent(const struct metadata *metadata,
+				       const struct snapshot *snapshot)
+{
+	return metadata_snapshot(metadata, snapshot->parent_id);
+}
+
+struct span metadata_member(const struct metadata *metadata, const char *key)
+{
+	return jscan_get(buffer_span(&metadata->rest), key);
+}
+
+static int compare_ages(const void *a, const void *b, void *metadata)
+{
+	const struct snapshot *const *x = a, *const *y = b;
+
+	if ((*x)->timestamp_ms != (*y)->timestamp_ms)
+		return COMPARE((*x)->timestamp_ms, (*y)->timestamp_ms);
+	return COMPARE(metadata_index(metadata, (*x)->id),
+		       metadata_index(metadata, (*y)->id));
+}
+
+int metadata_by_age(const struct metadata *metadata, struct snapshot_list *out,
+		    struct error *err)
+{
+	for (size_t i = 0; i < metadata->snapshots.count; i++)
+		TRY(vector_add(out, err, metadata->snapshots.items[i]));
+	if (out->count)
+		qsort_r(out->items, out->count, sizeof(*out->items),
+			compare_ages, (void *)metadata);
+	return 0;
+}
+
+int metadata_ancestry(const struct metadata *metadata,
+		      const struct snapshot *head, struct snapshot_list *out,
+		      struct error *err)
+{
+	for (; head; head = metadata_parent(metadata, head)) {
+		if (out->count > metadata->snapshots.count)
+			return error_damaged(
+				err, "%s: a snapshot is its own ancestor",
+				metadata->file);
+		TRY(vector_add(out, err, head));
+	}
+	for (size_t i = 0; i < out->count / 2; i++) {
+		head = out->items[i];
+		out->items[i] = out->items[out->count - 1 - i];
+		out->items[out->count - 1 - i] = head;
+	}
+	return 0;
+}
+
+int metadata_warn(struct metadata *metadata, const char *warning,
+		  struct error *err)
+{
+	const char *copy = arena_copy(&metadata->arena, span_of(warning));
+
+	return copy ? vector_add(&metadata->warnings, err, copy) :
+		      error_memory(err);
+}
+
+struct metadata *metadata_ref(const struct metadata *metadata)
+{
+	struct metadata *shared = (struct metadata *)metadata;
+
+	if (shared)
+		refcount_take(&shared->refs);
+	return shared;
+}
+
+void metadata_unref(struct metadata *metadata)
+{
+	if (!metadata || !refcount_drop(&metadata->refs))
+		return;
+	for (size_t i = 0; i < metadata->snapshots.count; i++)
+		snapshot_unref(metadata->snapshots.items[i]);
+	vector_release(&metadata->snapshots);
+	vector_release(&metadata->log);
+	vector_release(&metadata->named_refs);
+	vector_release(&metadata->warnings);
+	properties_release(&metadata->properties);
+	buffer_release(&metadata->rest);
+	layout_unref(metadata->layout);
+	arena_release(&metadata->arena);
+	free(metadata->slots);
+	free(metadata);
+	stats_add(COUNT_TABLE_VERSIONS, -1);
+}

@@ -1,0 +1,223 @@
+/* Makes a version out of what the scan of a metadata file found. */
+#include <inttypes.h>
+
+#include "model/base/limits.h"
+#include "model/base/stats.h"
+#include "model/table/metadata_scan.h"
+
+#define NEWEST_FORMAT_VERSION 3
+
+struct members {
+	struct span format_version, uuid, location, last_updated_ms;
+	struct span properties, current_snapshot_id, refs;
+	struct layout_input layout;
+};
+
+static void find_members(struct span json, struct members *m)
+{
+	const struct jscan_field keys[] = {
+		{ SPAN("format-version"), &m->format_version },
+		{ SPAN("table-uuid"), &m->uuid },
+		{ SPAN("location"), &m->location },
+		{ SPAN("last-updated-ms"), &m->last_updated_ms },
+		{ SPAN("properties"), &m->properties },
+		{ SPAN("current-snapshot-id"), &m->current_snapshot_id },
+		{ SPAN("refs"), &m->refs },
+		{ SPAN("schemas"), &m->layout.schemas },
+		{ SPAN("schema"), &m->layout.schema },
+		{ SPAN("current-schema-id"), &m->layout.current_schema_id },
+		{ SPAN("partition-specs"), &m->layout.specs },
+		{ SPAN("partition-spec"), &m->layout.spec },
+		{ SPAN("default-spec-id"), &m->layout.default_spec_id },
+	};
+
+	jscan_object(json.data, json.data + json.len, keys, COUNT_OF(keys));
+}
+
+static int load_head(struct metadata *metadata, struct members *m,
+		     struct error *err)
+{
+	int64_t version = jscan_int64_or(m->format_version, 0);
+
+	if (version < 1)
+		return error_damaged(
+			err, "not table metadata: format-version is missing");
+	if (version > NEWEST_FORMAT_VERSION)
+		return error_set(err, -ENOTSUP,
+				 "format version %" PRId64
+				 " is not supported; this icebergfs reads "
+				 "versions 1 to %d",
+				 version, NEWEST_FORMAT_VERSION);
+	if (metadata_member(metadata, "view-uuid").len)
+		return error_set(err, -ENOTSUP, "this is a view, not a table");
+	m->layout.format_version = (int)version;
+	metadata->last_updated_ms = jscan_int64_or(m->last_updated_ms, UNKNOWN);
+	TRY(recorded_text(m->uuid, &metadata->arena, &metadata->uuid, err));
+	TRY(recorded_name(m->location, "location", &metadata->arena,
+			  &metadata->location, err));
+	return properties_merge_json(&metadata->properties, m->properties, err);
+}
+
+static int add_ref(struct metadata *metadata, const struct jscan_member *member,
+		   struct error *err)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+	struct span json = member->value, type = jscan_get(json, "type");
+	struct ref ref = {
+		.is_branch = span_is(type, "\"branch\"") ||
+			     span_is(type, "\"BRANCH\""),
+		.max_ref_age_ms = jscan_int64_or(
+			jscan_get(json, "max-ref-age-ms"), UNKNOWN),
+		.min_snapshots_to_keep = jscan_int64_or(
+			jscan_get(json, "min-snapshots-to-keep"), UNKNOWN),
+		.max_snapshot_age_ms = jscan_int64_or(
+			jscan_get(json, "max-snapshot-age-ms"), UNKNOWN),
+	};
+
+	jscan_unescape(&name, member->key);
+	ref.name =
+		(struct span){ arena_copy(&metadata->arena, buffer_span(&name)),
+			       name.len };
+	if (name.failed || !ref.name.data)
+		return error_memory(err);
+	if (!snapshot_parse_id(jscan_get(json, "snapshot-id"),
+			       &ref.snapshot_id) ||
+	    !(ref.is_branch || span_is(type, "\"tag\"") ||
+	      span_is(type, "\"TAG\"")))
+		return error_damaged(
+			err, "the ref '%s' has no valid snapshot-id or type",
+			ref.name.data);
+	return ref.snapshot_id == NO_SNAPSHOT ?
+		       0 :
+		       vector_add(&metadata->named_refs, err, ref);
+}
+
+static int compare_refs(const void *a, const void *b)
+{
+	return span_compare(((const struct ref *)a)->name,
+			    ((const struct ref *)b)->name);
+}
+
+static int load_refs(struct metadata *metadata, const struct members *m,
+		     struct error *err)
+{
+	struct ref main = { SPAN("main"), true,	   NO_SNAPSHOT,
+			    UNKNOWN,	  UNKNOWN, UNKNOWN };
+	struct span rest = jscan_members(m->refs);
+	struct jscan_member member;
+	bool has_main = false;
+
+	if (!snapshot_parse_id(m->current_snapshot_id, &main.snapshot_id))
+		return error_damaged(err, "current-snapshot-id is invalid");
+	while (jscan_next_member(&rest, &member))
+		TRY(add_ref(metadata, &member, err));
+	for (size_t i = 0; i < metadata->named_refs.count; i++) {
+		const struct ref *ref = &metadata->named_refs.items[i];
+
+		if (!span_equal(ref->name, main.name))
+			continue;
+		if (main.snapshot_id != NO_SNAPSHOT &&
+		    main.snapshot_id != ref->snapshot_id)
+			return error_damaged(err, "current-snapshot-id and the "
+						  "ref 'main' disagree");
+		main.snapshot_id = ref->snapshot_id;
+		has_main = true;
+	}
+	metadata->current = metadata_snapshot(metadata, main.snapshot_id);
+	if (main.snapshot_id != NO_SNAPSHOT && !metadata->current)
+		return error_damaged(
+			err, "the current snapshot is not among the snapshots");
+	if (metadata->current && !has_main)
+		TRY(vector_add(&metadata->named_refs, err, main));
+	vector_sort(&metadata->named_refs, compare_refs);
+	return 0;
+}
+
+/* A UUID can be absent or reused, so a wholly new history counts too. */
+static struct digest incarnation_of(const struct metadata *metadata,
+				    const struct metadata *previous,
+				    bool shared)
+{
+	struct digest fresh = digest_of(
+		span_of(*metadata->uuid ? metadata->uuid : metadata->location));
+
+	if (!previous || strcmp(previous->uuid, metadata->uuid) != 0)
+		return fresh;
+	if (shared || !previous->snapshots.count)
+		return previous->layout->incarnation;
+	digest_add(&fresh, metadata->identity);
+	return fresh;
+}
+
+static int load_layout(struct metadata *metadata, struct layout_input *input,
+		       const struct metadata *previous, struct error *err)
+{
+	struct span list = { 0 };
+
+	input->mapping = properties_get(&metadata->properties,
+					"schema.name-mapping.default");
+	input->clues.location = metadata->location;
+	input->clues.metadata_path =
+		properties_get(&metadata->properties, "write.metadata.path");
+	if (metadata->snapshots.count)
+		list = snapshot_details(metadata->snapshots.items[0])
+			       .manifest_list;
+	TRY(recorded_text(list, &metadata->arena, &input->clues.manifest_list,
+			  err));
+	return layout_load(&metadata->layout, input,
+			   previous ? previous->layout : NULL, err);
+}
+
+static int load(struct metadata *metadata, const struct metadata_origin *origin,
+		const struct metadata *previous, struct error *err)
+{
+	SCOPED(file_release) struct file *file = NULL;
+	struct members m = { .layout.origin = origin };
+	int shared;
+
+	metadata->file =
+		arena_copy(&metadata->arena, span_of(origin->location));
+	metadata->reason =
+		arena_copy(&metadata->arena, span_of(origin->reason));
+	if (!metadata->file || !metadata->reason)
+		return error_memory(err);
+	if (origin->content)
+		file = file_ref(origin->content);
+	else
+		TRY(file_io_open_whole(&origin->io, origin->location,
+				       LIMIT_METADATA_BYTES, &file, err));
+	stats_add(COUNT_METADATA_FILES_PARSED, 1);
+	shared = metadata_scan(metadata, file, previous, err);
+	TRY(shared);
+	find_members(buffer_span(&metadata->rest), &m);
+	TRY(load_head(metadata, &m, err));
+	TRY(metadata_build_index(metadata, err));
+	TRY(load_refs(metadata, &m, err));
+	/* Another writer may lay the same snapshots out differently. */
+	shared |= previous && previous->current &&
+		  metadata_snapshot(metadata, previous->current->id) &&
+		  metadata_snapshot(metadata, previous->current->id)
+				  ->timestamp_ms ==
+			  previous->current->timestamp_ms;
+	m.layout.incarnation = incarnation_of(metadata, previous, shared);
+	return load_layout(metadata, &m.layout, previous, err);
+}
+
+int metadata_load(struct metadata **out, const struct metadata_origin *origin,
+		  const struct metadata *previous, struct error *err)
+{
+	static _Atomic uint64_t serial;
+	SCOPED(metadata_release)
+	struct metadata *metadata = calloc(1, sizeof(*metadata));
+	int rc;
+
+	if (!metadata)
+		return error_memory(err);
+	metadata->refs = 1;
+	stats_add(COUNT_TABLE_VERSIONS, 1);
+	digest_add_number(&metadata->identity, ++serial);
+	rc = load(metadata, origin, previous, err);
+	if (rc == 0)
+		*out = metadata_ref(metadata);
+	return error_wrap(err, rc, "metadata %s", origin->location);
+}

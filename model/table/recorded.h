@@ -1,0 +1,26 @@
+/* Taking checked values out of metadata JSON that has been validated. */
+#pragma once
+
+#include "model/base/arena.h"
+#include "model/base/jscan.h"
+
+/* Stands for an absent number where real ones are never negative. */
+#define UNKNOWN (-1)
+
+/* An id of a field, schema or spec: 0 to INT32_MAX. */
+bool recorded_id(struct span json, int32_t *out);
+
+size_t recorded_count(struct span array);
+
+/* A value's text, in `arena`; a NUL inside it ends it. */
+MUST_CHECK int recorded_text(struct span json, struct arena *arena,
+			     const char **out, struct error *err);
+
+/* As recorded_text(), for `what` must be a string and hold no NUL. */
+MUST_CHECK int recorded_name(struct span json, const char *what,
+			     struct arena *arena, const char **out,
+			     struct error *err);
+
+/* Checks a file's location: not empty, not too long, and without a NUL. */
+MUST_CHECK int recorded_check_location(struct span location, const char *what,
+				       struct error *err);
