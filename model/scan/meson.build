@@ -1,0 +1,17 @@
+sources += files(
+  'cancel_out.c',
+  'cell.c',
+  'constant.c',
+  'datafile.c',
+  'delete_index.c',
+  'diff.c',
+  'digest_table.c',
+  'equality.c',
+  'pipeline.c',
+  'positions.c',
+  'projection.c',
+  'row_digest.c',
+  'scan.c',
+  'sieve.c',
+  'spool.c',
+)

@@ -1,0 +1,11 @@
+/* The multiset difference of a diff's two sides. */
+#pragma once
+
+#include "model/scan/scan.h"
+
+/*
+ * Reads every task once, and narrows each to the rows that the other side does
+ * not have. The Nth copy of a row on one side cancels the Nth on the other, so
+ * the result depends on neither threads nor memory.
+ */
+MUST_CHECK int cancel_out(struct scan *scan, struct error *err);

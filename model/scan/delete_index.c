@@ -1,0 +1,230 @@
+#include "model/scan/delete_index.h"
+
+#include "model/io/location.h"
+
+static const struct digest everywhere, positional;
+
+static int compare_digests(struct digest a, struct digest b)
+{
+	return a.high != b.high ? COMPARE(a.high, b.high) :
+				  COMPARE(a.low, b.low);
+}
+
+static int compare_groups(const struct delete_item *x,
+			  const struct delete_item *y)
+{
+	int order = compare_digests(x->scope, y->scope);
+
+	return order ? order : compare_digests(x->kind, y->kind);
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	const struct delete_item *x = a, *y = b;
+	int order = compare_groups(x, y);
+
+	if (!order)
+		order = COMPARE(x->entry->sequence_number,
+				y->entry->sequence_number);
+	return order ? order : compare_digests(x->identity, y->identity);
+}
+
+/* By the path alone, which is all that two spellings are sure to share. */
+static struct digest file_scope(struct span location)
+{
+	return digest_of(location_split(location).path);
+}
+
+static int unordered(const struct manifest_entry *entry, struct error *err)
+{
+	return error_damaged(
+		err,
+		"%s has no sequence number, so which deletes apply is unknown",
+		entry->path);
+}
+
+static int classify(const struct layout *layout,
+		    const struct manifest_entry *entry,
+		    struct delete_item *item, struct error *err)
+{
+	const struct delete_target *target = entry->target;
+
+	*item = (struct delete_item){ entry, entry->partition->identity,
+				      positional, entry_identity(entry) };
+	if (entry->sequence_number < 0)
+		return unordered(entry, err);
+	if (entry->content == CONTENT_POSITION_DELETES) {
+		if (target->data_file.len)
+			item->scope = file_scope(target->data_file);
+		return 0;
+	}
+	if (!target->equality_count)
+		return error_damaged(
+			err, "the equality delete file %s has no equality_ids",
+			entry->path);
+	for (size_t i = 0; i < target->equality_count; i++) {
+		struct digest member = { 0 };
+
+		digest_add_number(&member, target->equality_ids[i]);
+		digest_sum(&item->kind, member);
+	}
+	if (!layout_spec(layout, entry->partition->spec_id)
+		     ->spec->is_partitioned)
+		item->scope = everywhere;
+	return 0;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	const struct fileset_query *query = input;
+	struct delete_index *index = value;
+	struct delete_item item, *items;
+
+	TRY(fileset_get(query, &index->files, err));
+	for (size_t i = 0; i < index->files->entries.count; i++) {
+		TRY(classify(query->layout, index->files->entries.items[i],
+			     &item, err));
+		TRY(vector_add(&index->items, err, item));
+	}
+	vector_sort(&index->items, compare_items);
+	items = index->items.items;
+	for (size_t i = index->items.count; i-- > 0;) {
+		items[i].left_in_group = 1;
+		if (i + 1 < index->items.count &&
+		    !compare_groups(&items[i], &items[i + 1]) &&
+		    !items[i].entry->target->data_file.len) {
+			items[i].left_in_group += items[i + 1].left_in_group;
+			digest_sum(&items[i].identity, items[i + 1].identity);
+		}
+	}
+	index->memo.bytes = vector_bytes(&index->items);
+	return 0;
+}
+
+static void clear(void *value)
+{
+	struct delete_index *index = value;
+
+	vector_release(&index->items);
+	memo_drop(index->files);
+}
+
+int delete_index_get(const struct layout *layout,
+		     const struct snapshot *snapshot,
+		     const struct delete_index **out, struct error *err)
+{
+	static const struct memo_kind kind = { "delete index",
+					       sizeof(struct delete_index),
+					       build, clear };
+	const struct fileset_query query = { layout, snapshot, FILES_DELETES };
+
+	return memo_get(layout_cache(layout), &kind, fileset_identity(&query),
+			&query, out, err);
+}
+
+static size_t first_in_scope(const struct delete_index *index,
+			     struct digest scope)
+{
+	size_t low = 0, high = index->items.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (compare_digests(index->items.items[middle].scope, scope) <
+		    0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* A position delete reaches its own commit's rows; an equality delete not. */
+static size_t first_that_applies(const struct delete_group *group,
+				 const struct manifest_entry *data)
+{
+	bool strictly =
+		group->items->entry->content == CONTENT_EQUALITY_DELETES;
+	size_t low = 0, high = group->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (group->items[middle].entry->sequence_number - strictly <
+		    data->sequence_number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int add_group(struct delete_match *match, struct delete_group group,
+		     struct error *err)
+{
+	const struct delete_item *first = &group.items[group.first];
+
+	if (first->entry->content == CONTENT_EQUALITY_DELETES) {
+		digest_sum(&match->equalities_identity, first->identity);
+		return vector_add(&match->equalities, err, group);
+	}
+	/* A deletion vector holds all of its data file's earlier position
+	 * deletes. */
+	if (entry_is_vector(first->entry) != match->has_vector) {
+		if (match->has_vector)
+			return 0;
+		match->has_vector = true;
+		match->positions.count = 0;
+		match->positions_identity = (struct digest){ 0 };
+	}
+	digest_sum(&match->positions_identity, first->identity);
+	return vector_add(&match->positions, err, group);
+}
+
+static int match_scope(const struct delete_index *index, struct digest scope,
+		       const struct manifest_entry *data,
+		       struct delete_match *match, struct error *err)
+{
+	const struct delete_item *item =
+		index->items.items + first_in_scope(index, scope);
+
+	for (; item < index->items.items + index->items.count &&
+	       digest_equal(item->scope, scope);
+	     item += item->left_in_group) {
+		struct delete_group group = { item, item->left_in_group };
+		struct span named = item->entry->target->data_file;
+
+		if (named.len &&
+		    !(location_same_file(named, entry_path(data)) &&
+		      digest_equal(item->entry->partition->identity,
+				   data->partition->identity)))
+			continue;
+		if (data->sequence_number < 0)
+			return unordered(data, err);
+		group.first = first_that_applies(&group, data);
+		if (group.first < group.count)
+			TRY(add_group(match, group, err));
+	}
+	return 0;
+}
+
+int delete_index_match(const struct delete_index *index,
+		       const struct manifest_entry *data,
+		       struct delete_match *match, struct error *err)
+{
+	match->positions.count = match->equalities.count = 0;
+	match->positions_identity = match->equalities_identity =
+		(struct digest){ 0 };
+	match->has_vector = false;
+	if (!index || !index->items.count)
+		return 0;
+	TRY(match_scope(index, file_scope(entry_path(data)), data, match, err));
+	TRY(match_scope(index, data->partition->identity, data, match, err));
+	return match_scope(index, everywhere, data, match, err);
+}
+
+void delete_match_release(struct delete_match *match)
+{
+	vector_release(&match->positions);
+	vector_release(&match->equalities);
+}

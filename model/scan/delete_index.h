@@ -1,0 +1,51 @@
+/*
+ * Which of a snapshot's delete files apply to a data file, found by a search
+ * rather than by trying each. A memo. It reads no delete file.
+ */
+#pragma once
+
+#include "model/table/fileset.h"
+
+struct delete_item {
+	const struct manifest_entry *entry;
+	struct digest scope; /* one data file, one partition, or zero for all */
+	struct digest kind;  /* zero, or the set of equality columns */
+	/* Of this item and the later ones of its group. */
+	struct digest identity;
+	size_t left_in_group;
+};
+
+/* Delete files of one scope and kind, oldest first, that are read as one. */
+struct delete_group {
+	const struct delete_item *items;
+	size_t count;
+	size_t first; /* the oldest that applies to the data file in question */
+};
+
+struct delete_index {
+	struct memo memo;
+	const struct fileset *files;
+	VECTOR(struct delete_item) items; /* by scope, kind and age */
+};
+
+/* The deletes that apply to one data file. Starts zeroed. */
+struct delete_match {
+	VECTOR(struct delete_group) positions, equalities;
+	bool has_vector;
+	/* Each is zero if there are none. */
+	struct digest positions_identity, equalities_identity;
+};
+
+/* Holds the index, until memo_drop(). `snapshot` may be NULL. */
+MUST_CHECK int delete_index_get(const struct layout *layout,
+				const struct snapshot *snapshot,
+				const struct delete_index **out,
+				struct error *err);
+
+/* Replaces `match`, which borrows from the index. `index` may be NULL. */
+MUST_CHECK int delete_index_match(const struct delete_index *index,
+				  const struct manifest_entry *data,
+				  struct delete_match *match,
+				  struct error *err);
+
+void delete_match_release(struct delete_match *match);

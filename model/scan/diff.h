@@ -1,0 +1,21 @@
+/* The rows that differ between two snapshots. */
+#pragma once
+
+#include "model/scan/scan.h"
+
+/* Either snapshot may be NULL, the empty table. */
+struct diff_query {
+	const struct layout *layout;
+	const struct snapshot *from, *to;
+	const struct schema *schema; /* one of the layout's */
+};
+
+/* The files that `change` is about: removed on the way, or added. */
+struct fileset_query diff_files(const struct diff_query *query,
+				enum change change,
+				enum fileset_content content);
+
+/* Holds a plan, until memo_drop(), that gives the deletes and then the inserts.
+ */
+MUST_CHECK int diff_get(const struct diff_query *query, const struct scan **out,
+			struct error *err);

@@ -1,0 +1,62 @@
+/*
+ * Runs a scan: decodes and converts rows in parallel, and hands the results
+ * over in order, with bounded read-ahead. One thread at a time may call it.
+ *
+ * A part of a file is decoded by one thread at a time, but that thread lets go
+ * of it before converting its batch, so threads overlap within a part as well
+ * as across parts and files. None is started until the caller has shown that it
+ * wants more than the first few rows.
+ */
+#pragma once
+
+#include "model/scan/row_digest.h"
+#include "model/scan/scan.h"
+
+struct scan_position {
+	size_t task;
+	uint64_t row; /* in the task's file, deleted ones included */
+};
+
+struct scan_rows {
+	struct row_set rows;
+	struct scan_position start; /* of slot 0 */
+	enum change change;
+	struct buffer *scratch; /* this thread's, kept between calls */
+};
+
+/* Called from several threads at once. */
+struct scan_sink {
+	/* Appends what the rows become: text, say. */
+	int (*convert)(const void *context, const struct scan_rows *rows,
+		       struct buffer *out, struct error *err);
+	/* Optional. Gives 1 with the length of a task's output, to skip the
+	 * task. */
+	int (*recall)(const void *context, size_t task, uint64_t *len,
+		      struct error *err);
+	const void *context;
+};
+
+/* Every task gives at least one chunk, which may be empty. */
+struct scan_chunk {
+	struct scan_position start;
+	struct buffer bytes;
+	uint64_t skipped; /* as recall() gave it */
+};
+
+struct pipeline;
+
+/* `scan` and the sink's context must outlive the pipeline. */
+MUST_CHECK int pipeline_new(struct pipeline **out, const struct scan *scan,
+			    struct scan_position from, struct scan_sink sink,
+			    struct error *err);
+
+/*
+ * Gives 1, or 0 at the end. `chunk` starts zeroed, and its buffer is exchanged
+ * for another. After a failure, only pipeline_free() may be called.
+ */
+MUST_CHECK int pipeline_next(struct pipeline *pipeline,
+			     struct scan_chunk *chunk, struct error *err);
+
+/* Stops the threads and waits for them. Accepts NULL. */
+void pipeline_free(struct pipeline *pipeline);
+DEFINE_RELEASE(pipeline_release, struct pipeline, pipeline_free)

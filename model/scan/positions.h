@@ -1,0 +1,19 @@
+/* The rows of a data file that position deletes and deletion vectors remove. */
+#pragma once
+
+#include <roaring/roaring.h>
+
+#include "model/scan/delete_index.h"
+
+/* Gives a new bitmap, also when nothing is deleted. */
+MUST_CHECK int positions_deleted(roaring_bitmap_t **out,
+				 const struct layout *layout,
+				 const struct delete_match *match,
+				 const struct manifest_entry *data,
+				 struct error *err);
+
+/* Accepts NULL. */
+void bitmap_free(roaring_bitmap_t *bitmap);
+DEFINE_RELEASE(bitmap_release, roaring_bitmap_t, bitmap_free)
+
+size_t bitmap_bytes(const roaring_bitmap_t *bitmap);

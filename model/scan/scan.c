@@ -1,0 +1,124 @@
+#include "model/scan/scan.h"
+
+#include "model/scan/datafile.h"
+#include "model/scan/equality.h"
+
+void scan_init(struct scan *scan, const struct layout *layout,
+	       const struct schema *schema)
+{
+	scan->layout = layout_ref(layout);
+	scan->schema = schema;
+	scan->columns = schema->root;
+}
+
+static int keep(struct scan *scan, const void *memo, struct error *err)
+{
+	int rc = vector_add(&scan->held, err, memo);
+
+	if (rc < 0)
+		memo_drop(memo);
+	return rc;
+}
+
+int scan_keep_files(struct scan *scan, const struct fileset_query *query,
+		    const struct fileset **out, struct error *err)
+{
+	TRY(fileset_get(query, out, err));
+	return keep(scan, *out, err);
+}
+
+int scan_keep_deletes(struct scan *scan, const struct snapshot *snapshot,
+		      const struct delete_index **out, struct error *err)
+{
+	TRY(delete_index_get(scan->layout, snapshot, out, err));
+	return keep(scan, *out, err);
+}
+
+void scan_clear(void *value)
+{
+	struct scan *scan = value;
+
+	for (size_t i = 0; i < scan->tasks.count; i++)
+		bitmap_free(scan->tasks.items[i].only);
+	for (size_t i = 0; i < scan->held.count; i++)
+		memo_drop(scan->held.items[i]);
+	vector_release(&scan->tasks);
+	vector_release(&scan->held);
+	arena_release(&scan->arena);
+	layout_unref(scan->layout);
+}
+
+/* A delete file's rows are what it records. */
+static int describe_deletes(struct scan *scan,
+			    const struct manifest_entry *entry,
+			    struct error *err)
+{
+	if (entry->content == CONTENT_EQUALITY_DELETES)
+		return equality_columns(&scan->columns, scan->layout,
+					scan->schema, entry, &scan->arena, err);
+	scan->columns = datafile_position_columns;
+	return 0;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	const struct scan_query *query = input;
+	struct fileset_query files = query->files;
+	const struct delete_index *deletes = NULL;
+	const struct fileset *set;
+	struct scan *scan = value;
+	size_t first = 0;
+
+	scan_init(scan, files.layout, query->schema);
+	files.content = query->file ? FILES_ALL : FILES_DATA;
+	TRY(scan_keep_files(scan, &files, &set, err));
+	if (query->file)
+		TRY(naming_find_location(&set->naming, span_of(query->file),
+					 &first, err));
+	if (query->file && set->entries.items[first]->content != CONTENT_DATA)
+		TRY(describe_deletes(scan, set->entries.items[first], err));
+	else
+		TRY(scan_keep_deletes(scan, files.snapshot, &deletes, err));
+	for (size_t i = first; i < set->entries.count; i++) {
+		const struct manifest_entry *entry = set->entries.items[i];
+
+		if (!query->file || i == first ||
+		    (naming_is_repeat(&set->naming, i) &&
+		     entry->content == set->entries.items[first]->content &&
+		     !strcmp(entry->path, query->file)))
+			TRY(vector_add(&scan->tasks, err,
+				       (struct scan_task){ entry, deletes }));
+	}
+	scan->memo.bytes = vector_bytes(&scan->tasks) + scan->arena.bytes;
+	return 0;
+}
+
+int scan_get(const struct scan_query *query, const struct scan **out,
+	     struct error *err)
+{
+	static const struct memo_kind kind = { "scan", sizeof(struct scan),
+					       build, scan_clear };
+	struct digest key = fileset_identity(&query->files);
+
+	digest_add(&key, query->schema->identity);
+	digest_add_text(&key, query->file);
+	return memo_get(layout_cache(query->files.layout), &kind, key, query,
+			out, err);
+}
+
+int scan_task_identity(const struct scan *scan, const struct scan_task *task,
+		       struct digest *out, struct error *err)
+{
+	SCOPED(delete_match_release) struct delete_match match = { 0 };
+
+	if (task->change != CHANGE_NONE)
+		return 0;
+	TRY(delete_index_match(task->live_under, task->entry, &match, err));
+	*out = entry_identity(task->entry);
+	digest_add(out, scan->layout->incarnation);
+	digest_add(out, scan->layout->mapping_identity);
+	digest_add(out, scan->schema->identity);
+	digest_add(out, match.positions_identity);
+	digest_add(out, match.equalities_identity);
+	return 1;
+}

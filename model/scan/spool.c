@@ -1,0 +1,122 @@
+#include "model/scan/spool.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "model/base/cancel.h"
+#include "model/base/stats.h"
+#include "model/io/local.h"
+
+#define BLOCK_RECORDS 512
+#define BLOCK_BYTES (BLOCK_RECORDS * sizeof(struct spool_record))
+
+struct spool_block {
+	struct spool_record *records; /* NULL if it is in the file */
+	uint64_t offset;
+};
+
+static int cannot_spill(struct error *err)
+{
+	char text[128];
+
+	return error_set(err, -EIO,
+			 "a temporary file (see TMPDIR and memory=): %s",
+			 strerror_r(errno, text, sizeof(text)));
+}
+
+static int open_file(struct spool *spool, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+	const char *folder = getenv("TMPDIR");
+
+	buffer_printf(&name, "%s/icebergfs-XXXXXX",
+		      folder && *folder ? folder : "/var/tmp");
+	TRY(buffer_check(&name, err));
+	spool->fd = mkostemp(name.data, O_CLOEXEC);
+	if (spool->fd < 0)
+		return cannot_spill(err);
+	unlink(name.data);
+	spool->has_file = true;
+	return 0;
+}
+
+static int write_block(struct spool *spool, struct spool_block *block,
+		       struct error *err)
+{
+	if (!spool->has_file)
+		TRY(open_file(spool, err));
+	errno = ENOSPC; /* what a short write means */
+	if (pwrite(spool->fd, block->records, BLOCK_BYTES,
+		   (off_t)spool->file_bytes) != BLOCK_BYTES)
+		return cannot_spill(err);
+	block->offset = spool->file_bytes;
+	spool->file_bytes += BLOCK_BYTES;
+	stats_add(COUNT_BYTES_SPILLED, BLOCK_BYTES);
+	return 0;
+}
+
+static int add_block(struct spool *spool, struct spool_bucket *bucket,
+		     struct error *err)
+{
+	struct spool_block *last;
+
+	TRY(vector_add(&bucket->blocks, err, (struct spool_block){ 0 }));
+	last = &bucket->blocks.items[bucket->blocks.count - 1];
+	if (bucket->count && spool->held_bytes >= spool->max_bytes) {
+		TRY(write_block(spool, last - 1, err));
+		last->records = last[-1].records;
+		last[-1].records = NULL;
+		return 0;
+	}
+	spool->held_bytes += BLOCK_BYTES;
+	last->records = malloc(BLOCK_BYTES);
+	return last->records ? 0 : error_memory(err);
+}
+
+int spool_add(struct spool *spool, const struct spool_record *records,
+	      size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct spool_bucket *bucket =
+			&spool->buckets[records[i].digest.high % SPOOL_BUCKETS];
+
+		if (bucket->count % BLOCK_RECORDS == 0)
+			TRY(add_block(spool, bucket, err));
+		bucket->blocks.items[bucket->blocks.count - 1]
+			.records[bucket->count++ % BLOCK_RECORDS] = records[i];
+	}
+	return 0;
+}
+
+int spool_read(const struct spool *spool, size_t bucket,
+	       int (*visit)(void *context, const struct spool_record *records,
+			    size_t count, struct error *err),
+	       void *context, struct error *err)
+{
+	const struct spool_bucket *b = &spool->buckets[bucket];
+	struct spool_record loaded[BLOCK_RECORDS];
+
+	for (size_t i = 0; i < b->blocks.count; i++) {
+		const struct spool_block *block = &b->blocks.items[i];
+
+		TRY(cancel_check(err));
+		if (!block->records)
+			TRY(local_read(spool->fd, block->offset, BLOCK_BYTES,
+				       (char *)loaded, err));
+		TRY(visit(context, block->records ? block->records : loaded,
+			  MIN(b->count - i * BLOCK_RECORDS, BLOCK_RECORDS),
+			  err));
+	}
+	return 0;
+}
+
+void spool_release(struct spool *spool)
+{
+	for (size_t i = 0; i < SPOOL_BUCKETS; i++) {
+		for (size_t k = 0; k < spool->buckets[i].blocks.count; k++)
+			free(spool->buckets[i].blocks.items[k].records);
+		vector_release(&spool->buckets[i].blocks);
+	}
+	if (spool->has_file)
+		close(spool->fd);
+}

@@ -1,0 +1,47 @@
+/*
+ * Records sorted into buckets, held in memory up to a bound and beyond it in an
+ * unlinked temporary file. One thread adds; afterwards any may read.
+ */
+#pragma once
+
+#include "model/base/buffer.h"
+#include "model/base/hash.h"
+#include "model/base/vector.h"
+
+#define SPOOL_BUCKETS 64
+
+/* A row: what it holds, and where it is. */
+struct spool_record {
+	struct digest digest;
+	uint32_t task;
+	uint32_t row;
+};
+
+struct spool_bucket {
+	VECTOR(struct spool_block) blocks; /* in the order they were filled */
+	uint64_t count;
+};
+
+/* Set `max_bytes`, and zero the rest. */
+struct spool {
+	size_t max_bytes;
+	struct spool_bucket buckets[SPOOL_BUCKETS];
+
+	size_t held_bytes;
+	uint64_t file_bytes; /* 0 until there is a file */
+	int fd;
+	bool has_file;
+};
+
+MUST_CHECK int spool_add(struct spool *spool,
+			 const struct spool_record *records, size_t count,
+			 struct error *err);
+
+/* Gives a bucket's records in the order they were added, some at a time. */
+MUST_CHECK int spool_read(const struct spool *spool, size_t bucket,
+			  int (*visit)(void *context,
+				       const struct spool_record *records,
+				       size_t count, struct error *err),
+			  void *context, struct error *err);
+
+void spool_release(struct spool *spool);
