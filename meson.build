@@ -64,6 +64,12 @@ root = include_directories('.')
 sources = files('cache/cache.c')
 subdir('model')
 subdir('fs')
+icebergfs = executable(
+  'icebergfs',
+  program_sources,
+  dependencies: [core, dependency('fuse3', version: '>= 3.14', include_type: 'system')],
+  install: true,
+)
 subdir('docs')
 if get_option('tests')
   subdir('tests')

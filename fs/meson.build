@@ -1,2 +1,23 @@
-core_library = static_library('core', sources, include_directories: root, dependencies: libraries)
-core = declare_dependency(link_with: core_library, include_directories: root, dependencies: libraries)
+subdir('report')
+subdir('tree')
+sources += files('arguments.c', 'browse.c', 'config_file.c', 'options.c')
+
+core = declare_dependency(
+  link_with: static_library('core', sources, include_directories: root, dependencies: libraries),
+  include_directories: root,
+  dependencies: libraries,
+)
+program_sources = files(
+  'daemon.c',
+  'fuse/caller.c',
+  'fuse/files.c',
+  'fuse/folders.c',
+  'fuse/inodes.c',
+  'fuse/keeper.c',
+  'fuse/mount.c',
+  'fuse/parallel_lookups.c',
+  'fuse/passthrough.c',
+  'fuse/server.c',
+  'fuse/sizes.c',
+  'main.c',
+)

@@ -1,0 +1,14 @@
+/* Going to the background, and saying so only once the mount answers. */
+#pragma once
+
+#include "model/base/error.h"
+
+/*
+ * Returns only in a child, which does all the work so that no thread or
+ * connection has to survive a fork. The parent exits with the child's status if
+ * that ends early, and otherwise with 0 once `mountpoint` answers.
+ */
+MUST_CHECK int daemon_fork(const char *mountpoint, struct error *err);
+
+/* Leaves the terminal, and lets the parent go. Does nothing without a fork. */
+void daemon_detach(void);

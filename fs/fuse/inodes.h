@@ -1,0 +1,58 @@
+/* The nodes that the kernel knows, one for each identity. Safe from any thread.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "fs/tree/node.h"
+
+struct inode {
+	struct node *node; /* the first of its identity to be looked up */
+	/* The size that the kernel has been made sure of, or SIZE_UNKNOWN. */
+	_Atomic uint64_t told_size;
+	atomic_bool placeholder_told;
+
+	/* Guarded by the table's lock. */
+	struct inode *chain;
+	uint64_t lookups;
+	int backing_id; /* for passthrough, while it is open */
+	unsigned backed_opens, cached_opens;
+};
+
+struct inodes {
+	struct inode *root;
+	atomic_uint order;
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct inode **buckets;
+	size_t bucket_count, count;
+};
+
+MUST_CHECK int inodes_init(struct inodes *inodes, struct node *root,
+			   struct error *err);
+
+/* Counts a lookup of the inode for `node`, making one if need be. */
+MUST_CHECK int inodes_intern(struct inodes *inodes, struct node *node,
+			     struct inode **out, struct error *err);
+
+/* Takes back lookups. The inode is freed with its last. */
+void inodes_forget(struct inodes *inodes, struct inode *inode,
+		   uint64_t lookups);
+
+/* Calls `visit`, with the lock held, for each inode and its folder's, if known.
+ */
+void inodes_visit(struct inodes *inodes,
+		  void (*visit)(void *context, const struct inode *inode,
+				const struct inode *folder),
+		  void *context);
+
+/*
+ * Requests are ordered by the kernel, which neither C's memory model nor the
+ * thread sanitizer knows. Calling this at both ends of each makes it so in C.
+ */
+static inline void inodes_observe(struct inodes *inodes)
+{
+	atomic_fetch_add(&inodes->order, 1);
+}
+
+void inodes_release(struct inodes *inodes);

@@ -1,0 +1,15 @@
+/* The thread that refreshes on time and on SIGHUP, and stops on SIGINT or
+ * SIGTERM. */
+#pragma once
+
+#include "fs/fuse/server.h"
+
+/* Installs the signal handlers: before mounting, so that none leaves a mount.
+ */
+void keeper_prepare(void);
+
+/* Call from the thread that will run the session's loop. */
+MUST_CHECK int keeper_start(struct server *server, struct error *err);
+
+/* After the loop has ended. */
+void keeper_stop(void);

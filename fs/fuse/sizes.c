@@ -1,0 +1,155 @@
+#include "fs/fuse/sizes.h"
+
+#include "fs/fuse/caller.h"
+#include "model/base/calendar.h"
+
+#define BLOCK_BYTES (128 * KIB)
+
+static double briefly(const struct server *server)
+{
+	int64_t refresh_ms = server->tree->env->refresh_ms;
+
+	return refresh_ms ? MIN((double)refresh_ms / 4000, BRIEFLY_SECONDS) :
+			    BRIEFLY_SECONDS;
+}
+
+/* A table's own folders are as new as its last commit. */
+static int64_t modified_ms(const struct node *node)
+{
+	SCOPED(metadata_release) struct metadata *now = NULL;
+
+	if (node->kind->changes && node->subject.table &&
+	    !node->subject.snapshot)
+		now = table_peek(node->subject.table);
+	return now && now->last_updated_ms != UNKNOWN ? now->last_updated_ms :
+							node->modified_ms;
+}
+
+double sizes_describe(const struct server *server, struct inode *inode,
+		      struct stat *st)
+{
+	static const mode_t modes[] = {
+		[NODE_FOLDER] = S_IFDIR | 0555,
+		[NODE_FILE] = S_IFREG | 0444,
+		[NODE_LINK] = S_IFLNK | 0777,
+	};
+	const struct node *node = inode->node;
+	enum node_type type = node->kind->type;
+	bool is_raw = type == NODE_FILE && !node->report;
+	uint64_t size = type == NODE_FILE ? inode->told_size :
+			type == NODE_LINK ? node->size :
+					    0;
+	int64_t time_ms = modified_ms(node);
+
+	*st = (struct stat){
+		.st_ino = node->inode_number,
+		.st_mode = modes[type] &
+			   ~(type == NODE_LINK ? 0 : server->options->umask),
+		/* Above 1, du and tar count it once. For a folder, 1 is
+		   "unknown". */
+		.st_nlink = is_raw ? 2 : 1,
+		.st_uid = server->options->uid,
+		.st_gid = server->options->gid,
+		.st_size = (off_t)(size == SIZE_UNKNOWN ?
+					   content_placeholder(node) :
+					   size),
+		.st_blksize = BLOCK_BYTES,
+		.st_mtim = { floor_divide(time_ms, 1000),
+			     floor_modulo(time_ms, 1000) * 1000000 },
+	};
+	st->st_atim = st->st_ctim = st->st_mtim;
+	st->st_blocks =
+		is_raw ? st->st_size / 512 + (st->st_size % 512 != 0) : 0;
+	if (size == SIZE_UNKNOWN) {
+		inode->placeholder_told = true;
+		return 0;
+	}
+	return node->kind->changes && !node->subject.snapshot ?
+		       briefly(server) :
+		       FOREVER_SECONDS;
+}
+
+int sizes_enter(struct server *server, struct node *node,
+		struct fuse_entry_param *entry, struct error *err)
+{
+	uint64_t unknown = SIZE_UNKNOWN;
+	struct error
+		ignored; /* it will come up again when the size is asked for */
+	struct inode *inode;
+
+	TRY(inodes_intern(&server->inodes, node, &inode, err));
+	if (node->kind->type == NODE_FILE && !inode->placeholder_told &&
+	    content_measure(inode->node, EFFORT_NONE, &ignored) > 0 &&
+	    !inode->placeholder_told)
+		atomic_compare_exchange_strong(&inode->told_size, &unknown,
+					       inode->node->size);
+	*entry = (struct fuse_entry_param){ .ino = server_number(server,
+								 inode) };
+	entry->attr_timeout = sizes_describe(server, inode, &entry->attr);
+	if (!node_is_momentary(node))
+		entry->entry_timeout =
+			node_may_move(node) ? briefly(server) : FOREVER_SECONDS;
+	return 0;
+}
+
+int sizes_publish(struct server *server, struct inode *inode, struct error *err)
+{
+	uint64_t size = inode->node->size, told = inode->told_size;
+	fuse_ino_t ino = server_number(server, inode);
+	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(1);
+	char last;
+
+	if (size == SIZE_UNKNOWN || size == told)
+		return 0;
+	/*
+	 * Storing the last byte sets the kernel's size, and makes it discard
+	 * any reply with the placeholder that is still on its way.
+	 */
+	if (told == SIZE_UNKNOWN && size > content_placeholder(inode->node)) {
+		TRY(content_last_byte(inode->node, &last, err));
+		bytes.buf[0].mem = &last;
+		fuse_lowlevel_notify_store(server->session, ino,
+					   (off_t)size - 1, &bytes, 0);
+	}
+	inode->told_size = size;
+	if (told != SIZE_UNKNOWN) /* a raw file has been replaced */
+		fuse_lowlevel_notify_inval_inode(server->session, ino, -1, 0);
+	return 0;
+}
+
+static int measure(struct request *r, bool by_handle)
+{
+	struct node *node = r->inode->node;
+	enum effort effort = EFFORT_ANY;
+	int rc;
+
+	if (node->kind->type != NODE_FILE ||
+	    r->inode->told_size != SIZE_UNKNOWN)
+		return 0;
+	if (!by_handle && !r->server->options->exact_sizes &&
+	    node->size == SIZE_UNKNOWN)
+		effort = caller_effort(r->caller);
+	rc = content_measure(node, effort, &r->err);
+	/* A listing goes on past a damaged file, which fails when it is read.
+	 */
+	if (rc < 0 && effort != EFFORT_ANY && rc != -EINTR)
+		return 0;
+	return rc < 0 ? rc : sizes_publish(r->server, r->inode, &r->err);
+}
+
+void serve_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
+{
+	struct request r;
+	struct stat st;
+	double timeout;
+	int rc;
+
+	request_begin(&r, req, ino);
+	rc = measure(&r, fi);
+	if (rc < 0) {
+		request_fail(&r, NULL, rc);
+		return;
+	}
+	timeout = sizes_describe(r.server, r.inode, &st);
+	fuse_reply_attr(request_end(&r), &st, timeout);
+}

@@ -1,0 +1,143 @@
+/* expire/TIME/: what an expiry would remove. */
+#include "fs/report/cost.h"
+#include "fs/report/history.h"
+#include "fs/report/reports.h"
+#include "fs/report/words.h"
+#include "model/table/expiry.h"
+
+struct dry_run {
+	struct metadata *metadata;
+	struct expiry expiry;
+};
+
+static void dry_run_release(struct dry_run *run)
+{
+	expiry_release(&run->expiry);
+	metadata_unref(run->metadata);
+}
+
+/* On the latest version: a tag made a moment ago keeps files alive. */
+static int dry_run(struct dry_run *run, const struct subject *subject,
+		   struct error *err)
+{
+	TRY(table_latest(subject->table, &run->metadata, err));
+	return expiry_plan(&run->expiry, run->metadata, subject->number, err);
+}
+
+static void put_files_by_kind(struct buffer *out, const struct expiry *expiry)
+{
+	static const char *const nouns[REACH_KINDS] = {
+		"data file", "position delete file", "equality delete file",
+		"manifest",  "manifest list",	     "statistics file",
+	};
+	int64_t files[REACH_KINDS] = { 0 }, bytes[REACH_KINDS] = { 0 },
+		total = 0;
+
+	for (size_t i = 0; i < expiry->removed.count; i++) {
+		const struct reach_file *file = expiry->removed.items[i];
+
+		files[file->kind]++;
+		bytes[file->kind] =
+			count_add(bytes[file->kind], (int64_t)file->size_bytes);
+		total = count_add(total, (int64_t)file->size_bytes);
+	}
+	buffer_printf(out, "and %s, freeing %s",
+		      say_counted((int64_t)expiry->removed.count, "file").text,
+		      say_bytes(total).text);
+	buffer_printf(out, total < 1024 ? ".\n" : " (%s).\n",
+		      say_counted(total, "byte").text);
+	buffer_puts(out, expiry->removed.count ? "\n" : "");
+	for (size_t kind = 0; kind < REACH_KINDS; kind++)
+		if (files[kind])
+			buffer_printf(
+				out, "  %-32s %12s\n",
+				say_counted(files[kind], nouns[kind]).text,
+				say_bytes(bytes[kind]).text);
+}
+
+static int render_summary(const struct subject *subject, struct buffer *out,
+			  struct error *err)
+{
+	SCOPED(dry_run_release) struct dry_run run = { 0 };
+	int64_t expired = 0, young = 0, held = 0;
+	bool collects = true;
+
+	TRY(dry_run(&run, subject, err));
+	for (size_t i = 0; i < run.metadata->snapshots.count; i++) {
+		bool is_old = run.metadata->snapshots.items[i]->timestamp_ms <
+			      subject->number;
+
+		expired += !run.expiry.retained[i];
+		young += !run.expiry.retained[i] && !is_old;
+		held += run.expiry.retained[i] && is_old;
+	}
+	buffer_printf(
+		out,
+		"Expiring snapshots older than %s: a dry run\n\nIt would "
+		"remove %s of %s,\n",
+		say_time(subject->number).text, say_count(expired).text,
+		say_counted((int64_t)run.metadata->snapshots.count, "snapshot")
+			.text);
+	put_files_by_kind(out, &run.expiry);
+	if (held)
+		buffer_printf(out,
+			      "\nBranches and tags keep %s that would "
+			      "otherwise go.\n",
+			      say_counted(held, "snapshot").text);
+	if (young)
+		buffer_printf(out,
+			      "\nCareful: this counts %s newer than that time, "
+			      "but on no branch\n(rolled back or staged). The "
+			      "specification expires those; Spark keeps "
+			      "them\nuntil they are old enough, and would "
+			      "leave their files in use.\n",
+			      say_counted(young, "snapshot").text);
+	if (properties_get_flag(&run.metadata->properties, "gc.enabled",
+				&collects, err) < 0 ||
+	    !collects)
+		buffer_puts(out, "\nCareful: gc.enabled is off, so other "
+				 "tables may share these files.\n");
+	buffer_puts(out,
+		    "\nsnapshots.tsv and files.tsv have the lists. Nothing has "
+		    "been changed.\nThis was worked out from ");
+	escape_line(out, span_of(run.metadata->file));
+	buffer_putc(out, '\n');
+	return 0;
+}
+
+static int render_snapshots(const struct subject *subject, struct buffer *out,
+			    struct error *err)
+{
+	SCOPED(dry_run_release) struct dry_run run = { 0 };
+
+	TRY(dry_run(&run, subject, err));
+	return history_put_snapshots(out, run.metadata, run.expiry.retained,
+				     err);
+}
+
+static int render_files(const struct subject *subject, struct buffer *out,
+			struct error *err)
+{
+	SCOPED(dry_run_release) struct dry_run run = { 0 };
+
+	TRY(dry_run(&run, subject, err));
+	buffer_puts(out, "kind\tpath\tsize_in_bytes\tfile_path\n");
+	for (size_t i = 0; i < run.expiry.removed.count; i++) {
+		const struct reach_file *file = run.expiry.removed.items[i];
+
+		tsv_text(out, span_of(reach_kind_name(file->kind)));
+		tsv_text(out, span_of(file->location));
+		tsv_count(out, (int64_t)file->size_bytes);
+		tsv_text(out, span_of(file->recorded));
+		tsv_end(out);
+	}
+	return 0;
+}
+
+const struct report expire_summary_txt = { DEPENDS_ON_MOMENT, render_summary,
+					   .is_cheap = cost_few_files_ever };
+const struct report expire_snapshots_tsv = { DEPENDS_ON_MOMENT,
+					     render_snapshots,
+					     .is_cheap = cost_few_files_ever };
+const struct report expire_files_tsv = { DEPENDS_ON_MOMENT, render_files,
+					 .is_cheap = cost_few_files_ever };

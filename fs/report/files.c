@@ -1,0 +1,160 @@
+/* files.tsv. Section 0 is its header, and each further one a folder's files. */
+#include "fs/report/cost.h"
+#include "fs/report/reports.h"
+#include "fs/report/words.h"
+
+#include "model/scan/diff.h"
+
+#define CHUNK_BYTES (256 * KIB)
+#define SECTIONS 2
+
+struct section {
+	const char *change; /* the first cell of a diff's line; else NULL */
+	const struct fileset *files;
+	const struct fileset
+		*folder;      /* whose names the files go by, if another's */
+	struct buffer prefix; /* the way to that folder */
+};
+
+struct files_feed {
+	struct feed feed;
+	struct feed_position at;
+	bool is_diff;
+	struct section sections[SECTIONS];
+	struct buffer path;
+};
+
+static int put_line(struct files_feed *f, const struct section *section,
+		    size_t index, struct buffer *out, struct error *err)
+{
+	const struct manifest_entry *entry =
+		section->files->entries.items[index];
+	const struct fileset *folder =
+		section->folder ? section->folder : section->files;
+
+	if (section->folder)
+		TRY(naming_find_location(&folder->naming, entry_path(entry),
+					 &index, err));
+	f->path.len = 0;
+	buffer_put(&f->path, buffer_span(&section->prefix));
+	naming_put(&folder->naming, index, &f->path);
+	if (section->change)
+		tsv_text(out, span_of(section->change));
+	tsv_text(out, buffer_span(&f->path));
+	buffer_puts(out, entry_content_name(entry));
+	buffer_putc(out, '\t');
+	tsv_text(out, span_of(entry->format));
+	tsv_text(out, entry->partition->path);
+	tsv_count(out, entry->record_count);
+	tsv_count(out, entry->size_bytes);
+	tsv_id(out, entry->snapshot_id);
+	tsv_count(out, entry->sequence_number);
+	tsv_text(out, entry_path(entry));
+	tsv_end(out);
+	return buffer_check(&f->path, err);
+}
+
+static int next(struct feed *feed, struct feed_chunk *chunk, struct error *err)
+{
+	struct files_feed *f = (struct files_feed *)feed;
+	struct buffer *out = &chunk->text;
+
+	chunk->start = f->at;
+	out->len = chunk->skipped = 0;
+	if (f->at.section == 0) {
+		buffer_puts(out, f->is_diff ? "change\t" : "");
+		buffer_puts(out,
+			    "path\tcontent\tfile_format\tpartition\trecord_"
+			    "count\tfile_size_in_bytes\tadded_snapshot_"
+			    "id\tsequence_number\tfile_path\n");
+		f->at.section++;
+	}
+	while (f->at.section <= SECTIONS && out->len < CHUNK_BYTES &&
+	       !out->failed) {
+		const struct section *section = &f->sections[f->at.section - 1];
+
+		if (f->at.item < section->files->entries.count)
+			TRY(put_line(f, section, f->at.item++, out, err));
+		else
+			f->at = (struct feed_position){ f->at.section + 1 };
+	}
+	TRY(buffer_check(out, err));
+	return out->len > 0;
+}
+
+static void destroy(struct feed *feed)
+{
+	struct files_feed *f = (struct files_feed *)feed;
+
+	for (size_t i = 0; i < SECTIONS; i++) {
+		memo_drop(f->sections[i].files);
+		memo_drop(f->sections[i].folder);
+		buffer_release(&f->sections[i].prefix);
+	}
+	buffer_release(&f->path);
+	free(f);
+}
+
+static int load(struct section *section, struct fileset_query query,
+		const char *folder, struct error *err)
+{
+	buffer_printf(&section->prefix, "%s/", folder);
+	TRY(buffer_check(&section->prefix, err));
+	return fileset_get(&query, &section->files, err);
+}
+
+static int load_sections(struct section *sections,
+			 const struct subject *subject, struct error *err)
+{
+	const struct diff_query diff = { subject->layout, subject->base,
+					 subject->snapshot };
+	struct fileset_query deletes = subject_files(subject, FILES_DELETES);
+
+	if (subject->is_diff) {
+		sections[0].change = "added";
+		sections[1].change = "removed";
+		TRY(load(&sections[0],
+			 diff_files(&diff, CHANGE_INSERT, FILES_ALL), "added",
+			 err));
+		return load(&sections[1],
+			    diff_files(&diff, CHANGE_DELETE, FILES_ALL),
+			    "removed", err);
+	}
+	TRY(load(&sections[0], subject_files(subject, FILES_DATA), "data",
+		 err));
+	if (!subject->partition)
+		return load(&sections[1], deletes, "deletes", err);
+
+	/* A partition has no deletes/ of its own, so point at the snapshot's.
+	 */
+	for (struct span steps = span_of(subject->partition); steps.len;
+	     span_split(&steps, '/'))
+		buffer_puts(&sections[1].prefix, "../");
+	TRY(load(&sections[1], deletes, "../deletes", err));
+	deletes.partition = NULL;
+	return sections[1].files->entries.count ?
+		       fileset_get(&deletes, &sections[1].folder, err) :
+		       0;
+}
+
+static int open_files(struct feed **out, const struct feed_request *request,
+		      struct error *err)
+{
+	struct files_feed *f = malloc(sizeof(*f));
+	int rc;
+
+	if (!f)
+		return error_memory(err);
+	*f = (struct files_feed){ { next, destroy },
+				  request->from,
+				  request->subject->is_diff };
+	rc = load_sections(f->sections, request->subject, err);
+	if (rc < 0)
+		destroy(&f->feed);
+	else
+		*out = &f->feed;
+	return rc;
+}
+
+const struct report files_tsv = { .open = open_files,
+				  .is_cheap = cost_few_files };

@@ -1,0 +1,219 @@
+/* health/summary.txt: what is wrong with the table, and what to run about it.
+ */
+#include "fs/report/cost.h"
+#include "fs/report/partitions.h"
+#include "fs/report/reports.h"
+#include "fs/report/words.h"
+
+/* The thresholds, which docs/tree.md repeats. */
+#define DEFAULT_TARGET_BYTES (512 * (int64_t)MIB)
+#define SMALL_IS_ONE_IN 4	 /* of the target size */
+#define FILES_WORTH_COMPACTING 5 /* in one partition, as Spark has it */
+#define HEAVY_DELETES_PERCENT 10
+#define MANY_DELETE_FILES 100
+#define SKEWED_TIMES_MEDIAN 10
+#define MANY_MANIFESTS 50
+#define GOOD_MANIFEST_BYTES (1 * (int64_t)MIB)
+#define MANY_SNAPSHOTS 500
+
+struct exam {
+	struct buffer *out;
+	const struct metadata *metadata;
+	struct partition_totals totals;
+	struct partition_total whole;
+	int64_t target_bytes;
+	int findings;
+};
+
+static void exam_release(struct exam *exam)
+{
+	partition_totals_release(&exam->totals);
+}
+
+static void report(struct exam *exam, const char *title)
+{
+	buffer_printf(exam->out, "\n%d. %s\n   ", ++exam->findings, title);
+}
+
+static void advise(struct exam *exam, const char *command)
+{
+	buffer_printf(exam->out, "\n   In Spark: %s\n", command);
+}
+
+static void check_small_files(struct exam *exam)
+{
+	int64_t files = 0, partitions = 0;
+
+	for (size_t i = 0; i < exam->totals.all.count; i++) {
+		if (exam->totals.all.items[i].small_files >=
+		    FILES_WORTH_COMPACTING) {
+			files += exam->totals.all.items[i].small_files;
+			partitions++;
+		}
+	}
+	if (!files)
+		return;
+	report(exam, "Many small files");
+	buffer_printf(exam->out,
+		      "%s in %s are under %s each, where the\n   target is %s. "
+		      "Every query pays for opening each one.",
+		      say_counted(files, "data file").text,
+		      say_counted(partitions, "partition").text,
+		      say_bytes(exam->target_bytes / SMALL_IS_ONE_IN).text,
+		      say_bytes(exam->target_bytes).text);
+	advise(exam, "CALL system.rewrite_data_files('TABLE')");
+}
+
+static void check_deletes(struct exam *exam)
+{
+	const struct partition_total *whole = &exam->whole;
+	int64_t files = whole->files[CONTENT_POSITION_DELETES] +
+			whole->files[CONTENT_EQUALITY_DELETES];
+	int64_t records = count_add(whole->records[CONTENT_POSITION_DELETES],
+				    whole->records[CONTENT_EQUALITY_DELETES]);
+
+	if (!files ||
+	    (files < MANY_DELETE_FILES &&
+	     files < MAX(whole->files[CONTENT_DATA], FILES_WORTH_COMPACTING) &&
+	     (double)records * 100 < (double)whole->records[CONTENT_DATA] *
+					     HEAVY_DELETES_PERCENT))
+		return;
+	report(exam, "A heavy delete burden");
+	buffer_printf(exam->out,
+		      "%s record %s against %s.\n   Every query reads them "
+		      "all, and the rows that they remove too.",
+		      say_counted(files, "delete file").text,
+		      say_counted(records, "delete").text,
+		      say_counted(whole->records[CONTENT_DATA], "row").text);
+	advise(exam,
+	       "CALL system.rewrite_data_files(table => 'TABLE',\n             "
+	       "     options => map('delete-file-threshold', '1'))");
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+	return COMPARE(
+		((const struct partition_total *)a)->records[CONTENT_DATA],
+		((const struct partition_total *)b)->records[CONTENT_DATA]);
+}
+
+static void check_skew(struct exam *exam)
+{
+	const struct partition_total *largest;
+	size_t count = exam->totals.all.count;
+	int64_t median;
+
+	if (count < 3)
+		return;
+	vector_sort(&exam->totals.all, compare_sizes);
+	largest = &exam->totals.all.items[count - 1];
+	median = exam->totals.all.items[(count - 1) / 2].records[CONTENT_DATA];
+	if (median <= 0 ||
+	    largest->records[CONTENT_DATA] / SKEWED_TIMES_MEDIAN < median)
+		return;
+	report(exam, "Skewed partitions");
+	escape_line(exam->out, largest->partition->path.len ?
+				       largest->partition->path :
+				       SPAN("The unpartitioned data"));
+	buffer_printf(exam->out,
+		      " holds %s; the median is %s.\n   Work on it cannot be "
+		      "spread. current/partitions.tsv has them all.",
+		      say_counted(largest->records[CONTENT_DATA], "row").text,
+		      say_count(median).text);
+	advise(exam,
+	       "ALTER TABLE TABLE ADD PARTITION FIELD bucket(16, COLUMN)");
+}
+
+static void check_manifests(struct exam *exam)
+{
+	const struct manifest_list *list = exam->totals.set->list;
+	int64_t small = 0;
+
+	for (size_t i = 0; list && i < list->files.count; i++)
+		small += list->files.items[i].length < GOOD_MANIFEST_BYTES;
+	if (small < MANY_MANIFESTS)
+		return;
+	report(exam, "Too many manifests");
+	buffer_printf(exam->out,
+		      "%s of the current snapshot are under %s each.\n   "
+		      "Planning a query opens every one.",
+		      say_counted(small, "manifest").text,
+		      say_bytes(GOOD_MANIFEST_BYTES).text);
+	advise(exam, "CALL system.rewrite_manifests('TABLE')");
+}
+
+static void check_snapshots(struct exam *exam)
+{
+	if (exam->metadata->snapshots.count < MANY_SNAPSHOTS)
+		return;
+	report(exam, "Too many snapshots");
+	buffer_printf(exam->out,
+		      "Every commit rewrites, and every reader parses, a list "
+		      "of %s.\n   expire/TIME/summary.txt shows what expiring "
+		      "would free.",
+		      say_counted((int64_t)exam->metadata->snapshots.count,
+				  "snapshot")
+			      .text);
+	advise(exam, "CALL system.expire_snapshots('TABLE', TIMESTAMP 'TIME')");
+}
+
+static int render(const struct subject *subject, struct buffer *out,
+		  struct error *err)
+{
+	const struct metadata *metadata = subject->metadata;
+	SCOPED(exam_release) struct exam exam = { out, metadata };
+	struct partition_total *whole = &exam.whole;
+
+	if (!span_to_int64(
+		    span_of(properties_get(&metadata->properties,
+					   "write.target-file-size-bytes")),
+		    &exam.target_bytes) ||
+	    exam.target_bytes <= 0)
+		exam.target_bytes = DEFAULT_TARGET_BYTES;
+	TRY(partition_totals_load(&exam.totals, metadata->layout,
+				  metadata->current,
+				  exam.target_bytes / SMALL_IS_ONE_IN, err));
+	for (size_t i = 0; i < exam.totals.all.count; i++) {
+		const struct partition_total *total = &exam.totals.all.items[i];
+
+		whole->data_bytes =
+			count_add(whole->data_bytes, total->data_bytes);
+		for (size_t k = 0; k < CONTENT_KINDS; k++) {
+			whole->files[k] += total->files[k];
+			whole->records[k] =
+				count_add(whole->records[k], total->records[k]);
+		}
+	}
+	buffer_printf(
+		out,
+		"Health\n\nThe table has %s in %s (%s), over %s,\nand keeps "
+		"%s.\n",
+		say_counted(whole->records[CONTENT_DATA], "row").text,
+		say_counted(whole->files[CONTENT_DATA], "data file").text,
+		say_bytes(whole->data_bytes).text,
+		say_counted((int64_t)exam.totals.all.count, "partition").text,
+		say_counted((int64_t)metadata->snapshots.count, "snapshot")
+			.text);
+	check_small_files(&exam);
+	check_deletes(&exam);
+	check_skew(&exam);
+	check_manifests(&exam);
+	check_snapshots(&exam);
+	buffer_puts(out,
+		    exam.findings ? "" : "\nNothing here needs attention.\n");
+	buffer_puts(out, "\nThis page reads only metadata. missing.tsv and "
+			 "unreferenced.tsv compare it\nwith storage, and "
+			 "storage.tsv shows what each snapshot costs.\n");
+	return 0;
+}
+
+static bool is_cheap(const struct subject *subject)
+{
+	struct subject current = *subject;
+
+	current.snapshot = (struct snapshot *)subject->metadata->current;
+	return cost_few_files(&current);
+}
+
+const struct report health_summary_txt = { DEPENDS_ON_VERSION, render,
+					   .is_cheap = is_cheap };

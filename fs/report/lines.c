@@ -1,0 +1,244 @@
+#include "fs/report/lines.h"
+
+#include "fs/report/words.h"
+#include "model/base/limits.h"
+#include "model/base/stats.h"
+
+/* Cells are spelled and joined in blocks that fit the first-level caches. */
+#define BLOCK_CELLS 4096
+#define BLOCK_ROWS 256
+/* Copying this much at once covers most cells without a loop or a call. */
+#define STRIDE 32
+
+static const char *const lead_names[] = { "_change_type", "_commit_snapshot_id",
+					  "_committed_at" };
+
+struct column_state {
+	struct cells cells;
+	bool verbatim;
+};
+
+static size_t lead_count(enum line_lead lead)
+{
+	return lead == LEAD_COMMIT ? COUNT_OF(lead_names) : lead == LEAD_CHANGE;
+}
+
+static void put_name(struct buffer *out, enum text_style style,
+		     struct span name, bool first)
+{
+	buffer_puts(out, first ? "" : ",");
+	if (style != STYLE_JSON) {
+		cells_put_text(out, name, style);
+		return;
+	}
+	escape_json(out, name);
+	buffer_putc(out, ':');
+}
+
+/* Ours gains leading underscores until no column of the table has its name. */
+static void put_lead_name(struct buffer *out, enum text_style style,
+			  const struct field *columns, size_t index)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+	size_t extra = 0;
+
+	do {
+		name.len = 0;
+		buffer_repeat(&name, '_', extra++);
+		buffer_puts(&name, lead_names[index]);
+	} while (!name.failed && field_child(columns, buffer_text(&name)));
+	put_name(out, style, buffer_span(&name), index == 0);
+	out->failed |= name.failed;
+}
+
+void lines_put_header(struct buffer *out, enum text_style style,
+		      const struct field *columns, enum line_lead lead)
+{
+	if (style == STYLE_JSON)
+		return;
+	for (size_t i = 0; i < lead_count(lead); i++)
+		put_lead_name(out, style, columns, i);
+	for (size_t i = 0; i < columns->child_count; i++)
+		put_name(out, style, span_of(columns->children[i].name),
+			 !i && !lead);
+	buffer_putc(out, '\n');
+}
+
+static struct slice since(const struct buffer *text, size_t start)
+{
+	return (struct slice){ (uint32_t)start, (uint32_t)(text->len - start) };
+}
+
+static struct slice add_start(struct line_format *format,
+			      const struct field *columns, enum line_lead lead,
+			      enum change change, const struct snapshot *commit)
+{
+	const struct phrase values[] = {
+		change == CHANGE_DELETE ? (struct phrase){ "DELETE" } :
+					  (struct phrase){ "INSERT" },
+		say_id(commit ? commit->id : 0),
+		say_time(commit ? commit->timestamp_ms : 0),
+	};
+	struct buffer *text = &format->text;
+	bool json = format->style == STYLE_JSON;
+	size_t start = text->len;
+
+	buffer_puts(text, json ? "{" : "");
+	for (size_t i = 0; i < lead_count(lead); i++) {
+		if (json)
+			put_lead_name(text, STYLE_JSON, columns, i);
+		buffer_printf(text,
+			      json ? "\"%s\"" :
+			      i	   ? ",%s" :
+				     "%s",
+			      values[i].text);
+	}
+	return since(text, start);
+}
+
+int line_format_init(struct line_format *format, enum text_style style,
+		     const struct field *columns, enum line_lead lead,
+		     const struct snapshot *commit, struct error *err)
+{
+	struct buffer *text = &format->text;
+	size_t start;
+
+	format->style = style;
+	format->column_count = columns->child_count;
+	format->before =
+		calloc(columns->child_count + 1, sizeof(*format->before));
+	if (!format->before)
+		return error_memory(err);
+	for (enum change change = CHANGE_NONE; change <= CHANGE_INSERT;
+	     change++)
+		format->starts[change] =
+			add_start(format, columns, lead, change, commit);
+	for (size_t i = 0; i < columns->child_count; i++) {
+		start = text->len;
+		if (style == STYLE_JSON)
+			put_name(text, style,
+				 span_of(columns->children[i].name),
+				 !i && !lead);
+		else
+			buffer_puts(text, !i && !lead ? "" : ",");
+		format->before[i] = since(text, start);
+	}
+	start = text->len;
+	buffer_puts(text, style == STYLE_JSON ? "}\n" : "\n");
+	format->end = since(text, start);
+	return buffer_check(text, err);
+}
+
+/* Both sides have slack for the bytes that it copies in excess. */
+static inline char *copy(char *to, const char *text, struct slice slice)
+{
+	memcpy(to, text + slice.start, STRIDE);
+	if (__builtin_expect(slice.len > STRIDE, 0))
+		memcpy(to, text + slice.start, slice.len);
+	return to + slice.len;
+}
+
+static int join(const struct line_format *format,
+		const struct column_state *columns, size_t rows,
+		enum change change, struct buffer *out, struct error *err)
+{
+	const struct slice start = format->starts[change], end = format->end;
+	const struct slice *before = format->before;
+	const char *fixed = format->text.data;
+	const size_t count = format->column_count;
+	size_t total = rows * (start.len + end.len);
+	char *at;
+
+	for (size_t k = 0; k < count; k++) {
+		total += rows * before[k].len;
+		for (size_t i = 0; i < rows; i++)
+			total += columns[k].cells.slices[i].len;
+	}
+	if (out->len + total > LIMIT_BATCH_BYTES)
+		return error_limit(err, "the text of one batch",
+				   LIMIT_BATCH_BYTES);
+	at = buffer_extend(out, total);
+	if (!at)
+		return error_memory(err);
+	for (size_t i = 0; i < rows; i++) {
+		at = copy(at, fixed, start);
+		if (format->style == STYLE_JSON) {
+			for (size_t k = 0; k < count; k++)
+				at = copy(copy(at, fixed, before[k]),
+					  columns[k].cells.text,
+					  columns[k].cells.slices[i]);
+		} else {
+			for (size_t k = 0; k < count; k++) {
+				*at = ',';
+				at = copy(at + before[k].len,
+					  columns[k].cells.text,
+					  columns[k].cells.slices[i]);
+			}
+		}
+		at = copy(at, fixed, end);
+	}
+	return 0;
+}
+
+static int put_blocks(const struct line_format *format,
+		      const struct scan_rows *rows,
+		      struct column_state *columns, size_t step,
+		      struct buffer *out, struct error *err)
+{
+	const struct row_set *set = &rows->rows;
+
+	for (size_t first = 0; first < set->count; first += step) {
+		size_t count = MIN(step, set->count - first);
+
+		for (size_t k = 0; k < format->column_count; k++) {
+			const struct cells_input in = {
+				&set->projection->children[k],
+				&set->batch->children[k],
+				set->slots + first,
+				count,
+				format->style,
+				columns[k].verbatim,
+			};
+			int rc = cells_spell(&columns[k].cells, &in, err);
+
+			TRY(error_wrap(err, rc, "column '%s'",
+				       in.node->field->name));
+		}
+		TRY(join(format, columns, count, rows->change, out, err));
+	}
+	return 0;
+}
+
+int lines_put(const struct line_format *format, const struct scan_rows *rows,
+	      struct buffer *out, struct error *err)
+{
+	size_t count = format->column_count,
+	       step = MIN(BLOCK_CELLS / (count + 1) + 8, BLOCK_ROWS);
+	struct column_state *columns = buffer_resize(
+		rows->scratch,
+		count * (sizeof(*columns) + step * sizeof(struct slice)));
+	int rc;
+
+	if (!columns)
+		return error_memory(err);
+	for (size_t k = 0; k < count; k++)
+		columns[k] = (struct column_state){
+			.cells.slices =
+				(struct slice *)(columns + count) + k * step,
+			.verbatim = cells_are_verbatim(
+				&rows->rows.projection->children[k],
+				&rows->rows.batch->children[k], format->style),
+		};
+	rc = put_blocks(format, rows, columns, step, out, err);
+	for (size_t k = 0; k < count; k++)
+		buffer_release(&columns[k].cells.own);
+	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
+	return rc;
+}
+
+void line_format_release(struct line_format *format)
+{
+	buffer_release(&format->text);
+	free(format->before);
+	*format = (struct line_format){ 0 };
+}

@@ -1,0 +1,38 @@
+/* Rows as lines of CSV or JSON. */
+#pragma once
+
+#include "fs/report/cells.h"
+#include "model/scan/pipeline.h"
+
+/* The columns that we put first. Each level has those before it too. */
+enum line_lead {
+	LEAD_NONE,
+	LEAD_CHANGE,
+	LEAD_COMMIT
+};
+
+/* Starts zeroed. Once set up, safe from several threads. */
+struct line_format {
+	enum text_style style;
+	size_t column_count;
+	struct buffer text; /* holds the pieces that follow */
+	struct slice starts[CHANGE_INSERT + 1]; /* of a line, by its change */
+	struct slice *before; /* each column: a comma, and in JSON its key */
+	struct slice end;
+};
+
+/* Appends the CSV header, or nothing for JSON. */
+void lines_put_header(struct buffer *out, enum text_style style,
+		      const struct field *columns, enum line_lead lead);
+
+/* `commit` is needed for LEAD_COMMIT. */
+MUST_CHECK int
+line_format_init(struct line_format *format, enum text_style style,
+		 const struct field *columns, enum line_lead lead,
+		 const struct snapshot *commit, struct error *err);
+
+MUST_CHECK int lines_put(const struct line_format *format,
+			 const struct scan_rows *rows, struct buffer *out,
+			 struct error *err);
+
+void line_format_release(struct line_format *format);

@@ -1,0 +1,117 @@
+/* The README of a table, and those of the folders that are made on lookup. */
+#include "fs/report/reports.h"
+#include "fs/report/words.h"
+#include "model/table/revision.h"
+
+#define COMMENT_COLUMN 48
+
+#define REV_FORMS                                                            \
+	"REV is the first of these that matches, and may end in ~N for the " \
+	"Nth ancestor:\n"                                                    \
+	"  a branch or tag       main, main~2\n"                             \
+	"  a snapshot's id       7830325174933976857\n"                      \
+	"  a snapshot's name     "                                           \
+	"2026-12-22T09-00-00.123Z_7830325174933976857\n"                     \
+	"  a TIME                2026-12-22, 2026-12-22T09:00+01:00\n\n"
+
+#define TIME_FORM                                                             \
+	"TIME is " TIME_FORMS                                                 \
+	", in UTC unless\nit says otherwise. What is left out is zero.\n\n"   \
+	"If a name is not found, .icebergfs/errors at the mount's root says " \
+	"why.\n"
+
+static void put_example(struct buffer *out, const char *before,
+			const char *middle, const char *after,
+			const char *comment)
+{
+	size_t start = out->len;
+
+	buffer_printf(out, "  %s%s%s ", before, middle, after);
+	pad_from(out, start, COMMENT_COLUMN);
+	buffer_printf(out, "# %s\n", comment);
+}
+
+static void put_examples(struct buffer *out, const struct metadata *metadata)
+{
+	const struct snapshot *parent =
+		metadata->current ?
+			metadata_parent(metadata, metadata->current) :
+			NULL;
+
+	put_example(out, "cat schema.txt", "", "", "the columns");
+	put_example(out, "head rows.csv", "", "", "the rows");
+	if (!metadata->current)
+		return;
+	put_example(out, "tail -3 history.tsv", "", "", "what happened last?");
+	if (metadata->log.count &&
+	    metadata->log.items[metadata->log.count - 1].snapshot_id ==
+		    metadata->current->id)
+		put_example(
+			out, "head at/",
+			say_time(metadata->log.items[metadata->log.count - 1]
+					 .timestamp_ms)
+				.text,
+			"/rows.csv", "the table at a time");
+	if (parent)
+		put_example(out, "head diff/main~1..main/rows.csv", "", "",
+			    "which rows changed?");
+	put_example(out, "grep -m3 DELETE changelog.csv || true", "", "",
+		    "which commit removed a row?");
+	put_example(out, "cat health/summary.txt", "", "", "why is it slow?");
+	if (!metadata->pinned && !metadata->ambiguous)
+		put_example(out, "cat expire/",
+			    say_time(metadata->current->timestamp_ms).text,
+			    "/summary.txt", "what would expiring free?");
+}
+
+static int render_table(const struct subject *subject, struct buffer *out,
+			struct error *err)
+{
+	(void)err;
+	buffer_puts(
+		out,
+		"An Apache Iceberg table, mounted read-only by icebergfs.\n\n"
+		"  rows.csv  rows.jsonl  schema.txt  table.json  the table as "
+		"it is now\n"
+		"  history.tsv  snapshots.tsv  refs.tsv          its commits, "
+		"branches and tags\n"
+		"  graph.txt  timeline.svg                       the same as "
+		"pictures\n"
+		"  changelog.csv  changelog.jsonl                every change "
+		"of a row\n"
+		"  current  branches/  tags/  at/REV             links into "
+		"snapshots/\n"
+		"  snapshots/NAME/                               summary.txt  "
+		"rows.csv  changes/\n"
+		"                                                data/  "
+		"partitions/  manifests/\n"
+		"  diff/REV..REV/                                what differs "
+		"between any two\n"
+		"  health/  expire/TIME/                         what it "
+		"costs, and what could go\n"
+		"  metadata/  schemas/                           as "
+		"recorded\n\n"
+		"Try:\n");
+	put_examples(out, subject->metadata);
+	return 0;
+}
+
+const struct report table_readme = { DEPENDS_ON_VERSION, render_table };
+const struct report at_readme = {
+	.text = "at/REV is a link to a snapshot, made when you name it:\n\n  "
+		"head at/2026-12-22T09:00/rows.csv\n\n" REV_FORMS
+		"A TIME means the snapshot that was current "
+		"then.\n" TIME_FORM
+};
+const struct report diff_readme = {
+	.text = "diff/REV..REV/ shows what differs from one snapshot to "
+		"another, in either\ndirection and across branches. It is made "
+		"when you name it:\n\n  cat "
+		"diff/main~1..main/rows.csv\n\n" REV_FORMS TIME_FORM
+};
+const struct report expire_readme = {
+	.text = "expire/TIME/ shows what expiring the snapshots older than "
+		"TIME would remove.\nIt is made when you name it, and changes "
+		"nothing:\n\n  cat "
+		"expire/2026-12-18/summary.txt\n\n" TIME_FORM
+};

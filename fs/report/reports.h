@@ -1,0 +1,44 @@
+/* Every generated file, by the source file that writes it. */
+#pragma once
+
+#include "fs/report/report.h"
+
+/* changes.c */
+extern const struct report diff_summary_txt, schema_diff;
+/* entries.c */
+extern const struct report entries_jsonl, file_info_json;
+/* expire.c */
+extern const struct report expire_summary_txt, expire_snapshots_tsv,
+	expire_files_tsv;
+/* files.c */
+extern const struct report files_tsv;
+/* graph.c */
+extern const struct report graph_txt;
+/* health.c */
+extern const struct report health_summary_txt;
+/* history.c */
+extern const struct report history_tsv, snapshots_tsv, refs_tsv;
+/* manifests.c */
+extern const struct report manifests_tsv, manifest_info_json;
+/* partitions.c */
+extern const struct report partitions_tsv;
+/* pinned.c */
+extern const struct report pinned_metadata_json;
+/* readme.c */
+extern const struct report table_readme, at_readme, diff_readme, expire_readme;
+/* rows.c */
+extern const struct report rows_csv, rows_jsonl, table_rows_csv,
+	table_rows_jsonl, changelog_csv, changelog_jsonl;
+/* schema.c */
+extern const struct report schema_txt, schema_json, numbered_schema_json;
+/* status.c */
+extern const struct report status_stats, status_errors, status_activity,
+	status_config;
+/* storage.c */
+extern const struct report storage_tsv, missing_tsv, unreferenced_tsv;
+/* summary.c */
+extern const struct report snapshot_summary_txt;
+/* table.c */
+extern const struct report table_json, snapshot_json_file;
+/* timeline.c */
+extern const struct report timeline_svg;

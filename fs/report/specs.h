@@ -1,0 +1,11 @@
+/* Partition specs as text. */
+#pragma once
+
+#include "fs/report/words.h"
+
+/* Each spec as an item of an open array, in v2's form whatever the table's. */
+void specs_put_json(struct jwrite *w, const struct layout *layout);
+
+/* Such as "day(ordered_at), region". */
+void specs_put_words(struct buffer *out, const struct layout *layout,
+		     const struct spec *spec);

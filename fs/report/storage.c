@@ -1,0 +1,177 @@
+/* health/storage.tsv, missing.tsv and unreferenced.tsv. */
+#include "fs/report/cost.h"
+#include "fs/report/reports.h"
+#include "fs/report/words.h"
+#include "model/base/cancel.h"
+#include "model/table/expiry.h"
+#include "model/table/inventory.h"
+
+/* A younger file may belong to a write that is still running. */
+#define GRACE_MS (3 * MILLIS_PER_DAY)
+
+/* Gives a new array of the bytes that each owner alone reaches. */
+static int exclusive_bytes(const struct reach *reach,
+			   const uint32_t *snapshot_owners, size_t owner_count,
+			   uint64_t **out, struct error *err)
+{
+	SCOPED(pointer_release) uint32_t *owners = NULL;
+
+	TRY(reach_owners(reach, snapshot_owners, &owners, err));
+	*out = calloc(owner_count + 1, sizeof(**out));
+	if (!*out)
+		return error_memory(err);
+	for (size_t i = 0; i < reach->files.count; i++)
+		if (owners[i] < owner_count)
+			(*out)[owners[i]] += reach->files.items[i].size_bytes;
+	return 0;
+}
+
+static void put_cost(struct buffer *out, const struct snapshot *snapshot,
+		     uint64_t reachable, uint64_t exclusive)
+{
+	tsv_id(out, snapshot->id);
+	tsv_time(out, snapshot->timestamp_ms);
+	tsv_count(out, (int64_t)reachable);
+	tsv_count(out, (int64_t)exclusive);
+	tsv_end(out);
+}
+
+static int put_snapshot_costs(struct buffer *out,
+			      const struct metadata *metadata,
+			      const struct reach *reach,
+			      const uint64_t *reachable, uint32_t *owners,
+			      struct error *err)
+{
+	SCOPED(vector_release) struct snapshot_list all = { 0 };
+	SCOPED(pointer_release) uint64_t *exclusive = NULL;
+
+	for (size_t i = 0; i < reach->snapshot_count; i++)
+		owners[i] = (uint32_t)i;
+	TRY(exclusive_bytes(reach, owners, reach->snapshot_count, &exclusive,
+			    err));
+	TRY(metadata_by_age(metadata, &all, err));
+	for (size_t i = 0; i < all.count; i++) {
+		size_t at = metadata_index(metadata, all.items[i]->id);
+
+		buffer_puts(out, "snapshot\t");
+		snapshot_put_name(out, all.items[i]);
+		buffer_putc(out, '\t');
+		put_cost(out, all.items[i], reachable[at], exclusive[at]);
+	}
+	return 0;
+}
+
+/* A ref stands for its snapshot, which is all that expiry must leave it. */
+static int put_ref_costs(struct buffer *out, const struct metadata *metadata,
+			 const struct reach *reach, const uint64_t *reachable,
+			 uint32_t *owners, struct error *err)
+{
+	SCOPED(pointer_release) uint64_t *exclusive = NULL;
+	const struct ref *refs = metadata->named_refs.items;
+	size_t count = metadata->named_refs.count, at;
+
+	for (size_t i = 0; i < reach->snapshot_count; i++)
+		owners[i] = REACH_NOBODY;
+	for (size_t i = 0; i < count; i++)
+		if ((at = metadata_index(metadata, refs[i].snapshot_id)) !=
+		    METADATA_ABSENT)
+			owners[at] = owners[at] == REACH_NOBODY ? (uint32_t)i :
+								  REACH_SEVERAL;
+	TRY(exclusive_bytes(reach, owners, count, &exclusive, err));
+	for (size_t i = 0; i < count; i++) {
+		if ((at = metadata_index(metadata, refs[i].snapshot_id)) ==
+		    METADATA_ABSENT)
+			continue;
+		buffer_puts(out, refs[i].is_branch ? "branch\t" : "tag\t");
+		tsv_text(out, refs[i].name);
+		put_cost(out, metadata->snapshots.items[at], reachable[at],
+			 exclusive[i]);
+	}
+	return 0;
+}
+
+static int render_storage(const struct subject *subject, struct buffer *out,
+			  struct error *err)
+{
+	const struct metadata *metadata = subject->metadata;
+	SCOPED(memo_release) const struct reach *reach = NULL;
+	SCOPED(pointer_release) uint64_t *reachable = NULL;
+	SCOPED(pointer_release)
+	uint32_t *owners =
+		calloc(metadata->snapshots.count + 1, sizeof(*owners));
+
+	if (!owners)
+		return error_memory(err);
+	TRY(reach_get(metadata, REACH_CACHED, &reach, err));
+	TRY(reach_bytes(reach, &reachable, err));
+	buffer_puts(out, "kind\tname\tsnapshot_id\tcommitted_at\treachable_"
+			 "bytes\texclusive_bytes\n");
+	TRY(put_snapshot_costs(out, metadata, reach, reachable, owners, err));
+	return put_ref_costs(out, metadata, reach, reachable, owners, err);
+}
+
+static int render_missing(const struct subject *subject, struct buffer *out,
+			  struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *metadata = NULL;
+	SCOPED(memo_release) const struct reach *reach = NULL;
+	SCOPED(inventory_release) struct inventory inventory = { 0 };
+
+	/* The latest, or what an expiry has just removed would count. */
+	TRY(table_latest(subject->table, &metadata, err));
+	TRY(reach_get(metadata, REACH_TOLERANT, &reach, err));
+	if (layout_is_remote(metadata->layout))
+		TRY(inventory_take(&inventory, metadata->layout, err));
+	buffer_puts(out, "kind\tfile_path\tsnapshot_id\n");
+	for (size_t i = 0; i < reach->files.count; i++) {
+		const struct reach_file *file = &reach->files.items[i];
+		int missing = inventory_lacks(&inventory, metadata->layout,
+					      file, err);
+
+		TRY(missing);
+		if (!missing)
+			continue;
+		tsv_text(out, span_of(reach_kind_name(file->kind)));
+		tsv_text(out, span_of(file->recorded));
+		tsv_id(out,
+		       file->snapshot == METADATA_ABSENT ?
+			       NO_SNAPSHOT :
+			       metadata->snapshots.items[file->snapshot]->id);
+		tsv_end(out);
+	}
+	return 0;
+}
+
+static int render_unreferenced(const struct subject *subject,
+			       struct buffer *out, struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *metadata = NULL;
+	SCOPED(memo_release) const struct reach *reach = NULL;
+	SCOPED(inventory_release) struct inventory inventory = { 0 };
+	int64_t limit_ms = clock_wall_ms() - GRACE_MS;
+
+	TRY(table_latest(subject->table, &metadata, err));
+	TRY(expiry_check_current(metadata, err));
+	TRY(reach_get(metadata, REACH_FRESH, &reach, err));
+	TRY(inventory_take(&inventory, metadata->layout, err));
+	TRY(inventory_keep_unreferenced(&inventory, metadata, reach, err));
+	buffer_puts(out, "path\tsize_in_bytes\tmodified_at\n");
+	for (size_t i = 0; i < inventory.files.count; i++) {
+		const struct inventory_file *file = &inventory.files.items[i];
+
+		if (file->modified_ms > limit_ms)
+			continue;
+		tsv_text(out, span_of(file->location));
+		tsv_count(out, (int64_t)file->size_bytes);
+		tsv_time(out, file->modified_ms);
+		tsv_end(out);
+	}
+	return 0;
+}
+
+const struct report storage_tsv = { DEPENDS_ON_VERSION, render_storage,
+				    .is_cheap = cost_few_files_ever };
+const struct report missing_tsv = { DEPENDS_ON_MOMENT, render_missing,
+				    .is_cheap = cost_few_files_ever };
+const struct report unreferenced_tsv = { DEPENDS_ON_MOMENT, render_unreferenced,
+					 .is_cheap = cost_few_files_ever };

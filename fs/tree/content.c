@@ -1,0 +1,48 @@
+#include "fs/tree/content.h"
+
+#include "fs/tree/document.h"
+#include "fs/tree/raw.h"
+#include "fs/tree/stream.h"
+
+static bool is_cheap(const struct node *node)
+{
+	return !node->report->is_cheap ||
+	       node->report->is_cheap(&node->subject);
+}
+
+int content_measure(struct node *node, enum effort effort, struct error *err)
+{
+	if (node->size != SIZE_UNKNOWN)
+		return 1;
+	if (!node->report)
+		return raw_measure(node, effort, err);
+	if (node->report->open && stream_recall_size(node))
+		return 1;
+	if (effort == EFFORT_NONE)
+		return 0;
+	if (is_cheap(node) || (effort == EFFORT_ANY && !node->report->open))
+		TRY(document_measure(node, err));
+	else if (effort == EFFORT_ANY)
+		TRY(stream_measure(node, err));
+	else if (effort == EFFORT_FIRST_BYTE && node->report->open)
+		TRY(stream_check_empty(node, err));
+	return node->size != SIZE_UNKNOWN;
+}
+
+int content_open(struct content **out, struct node *node, struct error *err)
+{
+	bool cheap;
+
+	if (!node->report)
+		return raw_open(out, node, err);
+	cheap = is_cheap(node);
+	return cheap || !node->report->open ?
+		       document_open(out, node, cheap, err) :
+		       stream_open(out, node, err);
+}
+
+int content_last_byte(struct node *node, char *out, struct error *err)
+{
+	*out = '\n'; /* as all generated text ends */
+	return node->report ? 0 : raw_last_byte(node, out, err);
+}

@@ -1,0 +1,65 @@
+#include "fs/tree/listing.h"
+
+int listing_add(struct listing *listing, struct span name, enum node_type type,
+		struct error *err)
+{
+	size_t index;
+	int fresh = map_add(&listing->names, name, &index, err);
+
+	return fresh <= 0 ? fresh :
+			    vector_add(&listing->types, err, (uint8_t)type);
+}
+
+int listing_open(struct listing *listing, struct node *folder,
+		 struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *now = NULL;
+	struct visit visit = { folder };
+
+	TRY(node_version(folder, &now, err));
+	visit.now = now;
+	for (const struct child *row = folder->kind->children; row && row->name;
+	     row++)
+		if (!row->exists || row->exists(&visit))
+			TRY(listing_add(listing, span_of(row->name),
+					row->report ? NODE_FILE :
+						      row->kind->type,
+					err));
+	return folder->kind->list ? folder->kind->list(&visit, listing, err) :
+				    0;
+}
+
+size_t listing_count(const struct listing *listing)
+{
+	return listing->types.count +
+	       (listing->snapshots_of ? listing->snapshots_of->snapshots.count :
+					0) +
+	       (listing->naming ? listing->naming->count : 0);
+}
+
+int listing_get(const struct listing *listing, size_t index,
+		struct buffer *name, enum node_type *type, struct error *err)
+{
+	size_t viewed = index - listing->types.count;
+
+	name->len = 0;
+	*type = index < listing->types.count ? listing->types.items[index] :
+					       listing->viewed_type;
+	if (index < listing->types.count)
+		buffer_put(name, listing->names.keys.items[index]);
+	else if (listing->snapshots_of)
+		snapshot_put_name(
+			name, listing->snapshots_of->snapshots.items[viewed]);
+	else if (!naming_is_repeat(listing->naming, viewed))
+		naming_put(listing->naming, viewed, name);
+	TRY(buffer_check(name, err));
+	return name->len > 0;
+}
+
+void listing_release(struct listing *listing)
+{
+	map_release(&listing->names);
+	vector_release(&listing->types);
+	metadata_unref(listing->snapshots_of);
+	memo_drop(listing->memo);
+}

@@ -1,0 +1,185 @@
+/* A namespace of a catalog or a warehouse. Nothing here loads a table. */
+#include "fs/tree/kinds.h"
+#include "fs/tree/tree.h"
+#include "model/base/escape.h"
+
+#define STATUS_NAME ".icebergfs"
+#define MOST_LEVELS 64
+
+struct member {
+	const char *name; /* as the catalog has it */
+	enum catalog_kind kind;
+};
+
+/* What the catalog said during one refresh interval. A memo. */
+struct members {
+	struct memo memo;
+	struct map names; /* as files; numbers the members */
+	VECTOR(struct member) all;
+	struct arena arena;
+};
+
+struct question {
+	const struct node *folder;
+	const char *name; /* one member's, or NULL for all */
+};
+
+/* A node in a catalog keeps the catalog's name for it in `target`. */
+static struct identifier identify(const struct node *folder, const char *last,
+				  const char **levels)
+{
+	const char **at = levels + MOST_LEVELS;
+
+	if (last)
+		*--at = last;
+	for (; folder->parent; folder = folder->parent)
+		*--at = folder->target;
+	return (struct identifier){ at, (size_t)(levels + MOST_LEVELS - at) };
+}
+
+static int add_member(void *context, struct span name, enum catalog_kind kind,
+		      struct error *err)
+{
+	SCOPED(buffer_release) struct buffer file_name = { 0 };
+	struct members *members = context;
+	struct member member = { arena_copy(&members->arena, name), kind };
+	size_t index;
+
+	if (!member.name)
+		return error_memory(err);
+	if (!name.len || strlen(member.name) != name.len)
+		return error_damaged(err, "the catalog lists a name that is "
+					  "empty or holds a NUL character");
+	name_escape(&file_name, name, span_is(name, STATUS_NAME) ? "." : "");
+	name_shorten(&file_name, 0);
+	TRY(buffer_check(&file_name, err));
+	TRY(map_add(&members->names, buffer_span(&file_name), &index, err));
+	if (index == members->all.count)
+		return vector_add(&members->all, err, member);
+	if (kind == CATALOG_TABLE)
+		members->all.items[index] = member;
+	return 0;
+}
+
+static int ask(void *value, const void *input, struct error *err)
+{
+	const struct question *question = input;
+	struct catalog *catalog = question->folder->tree->catalog;
+	const char *levels[MOST_LEVELS];
+	struct identifier identifier =
+		identify(question->folder, question->name, levels);
+	struct members *members = value;
+	enum catalog_kind kind;
+	int rc;
+
+	if (!question->name)
+		rc = catalog->ops->list(
+			catalog, identifier,
+			&(struct catalog_visitor){ add_member, members }, err);
+	else if ((rc = catalog->ops->find(catalog, identifier, &kind, err)) ==
+		 0)
+		rc = add_member(members, span_of(question->name), kind, err);
+	else if (rc == -ENOENT) /* worth remembering too */
+		rc = 0;
+	members->memo.bytes = map_bytes(&members->names) +
+			      vector_bytes(&members->all) +
+			      members->arena.bytes;
+	return rc;
+}
+
+static void clear(void *value)
+{
+	struct members *members = value;
+
+	map_release(&members->names);
+	vector_release(&members->all);
+	arena_release(&members->arena);
+}
+
+static const struct memo_kind members_kind = { "namespace",
+					       sizeof(struct members), ask,
+					       clear };
+
+static struct digest key_of(const struct question *question)
+{
+	struct digest key = question->folder->identity;
+
+	digest_add_text(&key, question->name);
+	digest_add_number(&key, question->folder->tree->round);
+	return key;
+}
+
+static int get_members(const struct question *question,
+		       const struct members **out, struct error *err)
+{
+	return memo_get(question->folder->subject.env->derived, &members_kind,
+			key_of(question), question, out, err);
+}
+
+/* The listing if it is at hand, or a shortened name needs it; else one name. */
+static int get_likely_members(const struct node *folder, const char *file_name,
+			      const struct members **out, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+	struct question question = { folder };
+
+	*out = memo_peek(folder->subject.env->derived, &members_kind,
+			 key_of(&question));
+	if (*out)
+		return 0;
+	unescape_percent(&name, span_of(file_name));
+	TRY(buffer_check(&name, err));
+	if (strlen(buffer_text(&name)) != name.len)
+		return node_absent(err);
+	if (strlen(file_name) < NAME_SURELY_WHOLE)
+		question.name = buffer_text(&name);
+	return get_members(&question, out, err);
+}
+
+static int find_member(const struct visit *visit, struct node *child,
+		       struct error *err)
+{
+	SCOPED(memo_release) const struct members *members = NULL;
+	const char *levels[MOST_LEVELS];
+	const struct member *member;
+	size_t index;
+
+	TRY(get_likely_members(visit->folder, child->name, &members, err));
+	index = map_find(&members->names, span_of(child->name));
+	if (index == MAP_ABSENT)
+		return node_absent(err);
+	member = &members->all.items[index];
+	TRY(node_keep(child, span_of(member->name), &child->target, err));
+	digest_add_number(&child->identity, member->kind);
+	child->kind =
+		member->kind == CATALOG_TABLE ? &table_kind : &namespace_kind;
+	if (member->kind == CATALOG_TABLE)
+		return tree_table(child->tree, child->identity,
+				  identify(child, NULL, levels),
+				  &child->subject.table, err);
+	if (identify(child, NULL, levels).count == MOST_LEVELS)
+		return error_limit(err, "the nesting of namespaces",
+				   MOST_LEVELS - 1);
+	return 0;
+}
+
+static int list_members(const struct visit *visit, struct listing *listing,
+			struct error *err)
+{
+	SCOPED(memo_release) const struct members *members = NULL;
+
+	TRY(get_members(&(struct question){ visit->folder }, &members, err));
+	for (size_t i = 0; i < members->all.count; i++)
+		TRY(listing_add(listing, members->names.keys.items[i],
+				NODE_FOLDER, err));
+	return 0;
+}
+
+const struct node_kind namespace_kind = {
+	.children = (const struct child[]){ { STATUS_NAME, .kind = &status_kind,
+					      .exists = kinds_at_root },
+					    { 0 } },
+	.find = find_member,
+	.list = list_members,
+	.changes = true,
+};

@@ -1,0 +1,225 @@
+#include "fs/tree/node.h"
+
+#include "fs/tree/kinds.h"
+#include "model/base/cancel.h"
+#include "model/base/log.h"
+#include "model/base/refcount.h"
+
+const struct node_kind generated_kind = { .type = NODE_FILE };
+
+static struct node *node_new(struct tree *tree, const struct subject *subject)
+{
+	struct node *node = malloc(sizeof(*node));
+
+	if (!node)
+		return NULL;
+	*node = (struct node){ .refs = 1,
+			       .tree = tree,
+			       .name = "",
+			       .subject = *subject,
+			       .size = SIZE_UNKNOWN };
+	table_ref(node->subject.table);
+	snapshot_ref(node->subject.snapshot);
+	snapshot_ref(node->subject.base);
+	return node;
+}
+
+int node_new_root(struct node **out, struct tree *tree,
+		  const struct node_kind *kind, const struct subject *subject,
+		  struct error *err)
+{
+	*out = node_new(tree, subject);
+	if (!*out)
+		return error_memory(err);
+	(*out)->kind = kind;
+	(*out)->inode_number = 1;
+	(*out)->modified_ms = clock_wall_ms();
+	return 0;
+}
+
+int node_version(struct node *folder, struct metadata **out, struct error *err)
+{
+	*out = NULL;
+	if (!folder->subject.table || folder->kind == &status_kind)
+		return 0;
+	TRY(table_acquire(folder->subject.table, out, err));
+	if (folder->subject.snapshot &&
+	    !digest_equal(folder->incarnation, (*out)->layout->incarnation))
+		return error_set(err, -ESTALE,
+				 "the table has been dropped and made again");
+	return 0;
+}
+
+int node_keep(struct node *node, struct span text, const char **out,
+	      struct error *err)
+{
+	*out = arena_copy(&node->arena, text);
+	return *out ? 0 : error_memory(err);
+}
+
+void node_bind_layout(struct node *node, const struct metadata *version)
+{
+	node->subject.layout = layout_ref(version->layout);
+	digest_add(&node->identity, version->layout->identity);
+}
+
+void node_bind_version(struct node *node, const struct metadata *version)
+{
+	node_bind_layout(node, version);
+	node->subject.metadata = metadata_ref(version);
+	digest_add(&node->identity, version->identity);
+}
+
+void node_bind_snapshot(struct node *node, const struct metadata *version,
+			const struct snapshot *snapshot)
+{
+	node->subject.snapshot = snapshot_ref(snapshot);
+	node->incarnation = version->layout->incarnation;
+	node->modified_ms = snapshot->timestamp_ms;
+	digest_add(&node->identity, node->incarnation);
+}
+
+void node_bind_base(struct node *node, const struct snapshot *base)
+{
+	node->subject.is_diff = true;
+	node->subject.base = snapshot_ref(base);
+}
+
+void node_bind_report(struct node *node, const struct metadata *version,
+		      const struct report *report)
+{
+	node->kind = &generated_kind;
+	node->report = report;
+	if (version && report->depends == DEPENDS_ON_LAYOUT)
+		node_bind_layout(node, version);
+	else if (version)
+		node_bind_version(node, version);
+}
+
+static const struct child *find_row(const struct child *rows, const char *name)
+{
+	for (; rows && rows->name; rows++)
+		if (!strcmp(rows->name, name))
+			return rows;
+	return NULL;
+}
+
+static int complete(const struct visit *visit, struct node *child,
+		    struct error *err)
+{
+	const struct node_kind *kind = visit->folder->kind;
+	const struct child *row = find_row(kind->children, child->name);
+
+	if (!row || (row->exists && !row->exists(visit)))
+		return kind->find ? kind->find(visit, child, err) :
+				    node_absent(err);
+	if (row->report) {
+		node_bind_report(child, visit->now, row->report);
+		return 0;
+	}
+	child->kind = row->kind;
+	child->variant = row->variant;
+	return row->kind->prepare ? row->kind->prepare(visit, child, err) : 0;
+}
+
+int node_lookup(struct node *folder, const char *name, struct node **out,
+		struct error *err)
+{
+	static _Atomic uint64_t moments;
+	SCOPED(metadata_release) struct metadata *now = NULL;
+	SCOPED(node_release) struct node *child = NULL;
+
+	if (folder->kind->type != NODE_FOLDER)
+		return error_set(err, -ENOTDIR, "not a directory");
+	TRY(node_version(folder, &now, err));
+	child = node_new(folder->tree, &folder->subject);
+	if (!child)
+		return error_memory(err);
+	child->parent = node_ref(folder);
+	child->incarnation = folder->incarnation;
+	child->modified_ms = now && !folder->subject.snapshot &&
+					     now->last_updated_ms != UNKNOWN ?
+				     now->last_updated_ms :
+				     folder->modified_ms;
+	child->identity = folder->identity;
+	digest_add_text(&child->identity, name);
+	TRY(node_keep(child, span_of(name), &child->name, err));
+	TRY(complete(&(struct visit){ folder, now }, child, err));
+
+	/* Tools check that a file keeps its number from stat() to open(). */
+	child->inode_number = child->identity.low >> 1 | 2;
+	if (node_is_momentary(child))
+		digest_add_number(&child->identity, ++moments);
+	*out = node_ref(child);
+	return 0;
+}
+
+bool node_may_move(const struct node *node)
+{
+	return node->subject.metadata ||
+	       (node->parent && node->parent->kind->changes &&
+		(node->parent->kind->find || node->kind == &changes_kind));
+}
+
+bool node_has_moved(const struct node *node, const struct metadata *now)
+{
+	const struct subject *subject = &node->subject;
+
+	if (subject->metadata)
+		return subject->metadata != now;
+	if (subject->layout && node->kind != &raw_kind)
+		return !now || !digest_equal(subject->layout->identity,
+					     now->layout->identity);
+	/* Only at the top of what it binds: a shell further down may stay. */
+	if (!now || !subject->snapshot ||
+	    (node->parent->subject.snapshot && node->kind != &changes_kind))
+		return false;
+	return !digest_equal(node->incarnation, now->layout->incarnation) ||
+	       !metadata_snapshot(now, subject->snapshot->id) ||
+	       (subject->base && !metadata_snapshot(now, subject->base->id));
+}
+
+void node_put_path(const struct node *node, struct buffer *out)
+{
+	if (node->parent && node->parent->parent) {
+		node_put_path(node->parent, out);
+		buffer_putc(out, '/');
+	}
+	buffer_puts(out, node->name);
+}
+
+void node_log(const struct node *node, const char *name,
+	      const struct error *err)
+{
+	SCOPED(buffer_release) struct buffer path = { 0 };
+
+	node_put_path(node, &path);
+	if (name)
+		buffer_printf(&path, "%s%s", path.len ? "/" : "", name);
+	log_problem("%s: %s", path.len ? buffer_text(&path) : ".",
+		    err->message);
+}
+
+struct node *node_ref(struct node *node)
+{
+	if (node)
+		refcount_take(&node->refs);
+	return node;
+}
+
+void node_unref(struct node *node)
+{
+	while (node && refcount_drop(&node->refs)) {
+		struct node *parent = node->parent;
+
+		memo_drop(node->kept);
+		metadata_unref(node->subject.metadata);
+		layout_unref(node->subject.layout);
+		snapshot_unref(node->subject.snapshot);
+		snapshot_unref(node->subject.base);
+		table_unref(node->subject.table);
+		arena_release(&node->arena);
+		free(node);
+		node = parent;
+	}
+}

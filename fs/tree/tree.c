@@ -1,0 +1,256 @@
+#include "fs/tree/tree.h"
+
+#include "fs/tree/kinds.h"
+#include "model/base/log.h"
+#include "model/base/parallel.h"
+
+#define LOCAL_REFRESH_MS 2000
+#define REMOTE_REFRESH_MS 30000
+/* A table is let go after this many refreshes without use. */
+#define IDLE_REFRESHES 30
+
+struct tree_table {
+	struct digest identity;
+	struct table *table;
+	struct tree *tree;
+
+	pthread_t thread;
+	bool has_thread; /* still to be joined */
+	atomic_bool busy;
+	atomic_bool again; /* another refresh fell due meanwhile */
+};
+
+static size_t place_of(const struct tree *tree, struct digest identity)
+{
+	size_t low = 0, high = tree->tables.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (memcmp(&tree->tables.items[middle]->identity, &identity,
+			   sizeof(identity)) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int insert(struct tree *tree, size_t at, struct digest identity,
+		  struct table *table, struct error *err)
+{
+	SCOPED(pointer_release)
+	struct tree_table *entry = malloc(sizeof(*entry));
+	struct tree_table **items;
+
+	if (!entry)
+		return error_memory(err);
+	TRY(vector_add(&tree->tables, err, NULL));
+	*entry = (struct tree_table){ identity, table_ref(table), tree };
+	items = tree->tables.items;
+	memmove(items + at + 1, items + at,
+		(tree->tables.count - 1 - at) * sizeof(*items));
+	items[at] = entry;
+	entry = NULL;
+	return 0;
+}
+
+int tree_table(struct tree *tree, struct digest identity,
+	       struct identifier name, struct table **out, struct error *err)
+{
+	size_t at;
+	int rc = 0;
+
+	pthread_mutex_lock(&tree->lock);
+	at = place_of(tree, identity);
+	if (at < tree->tables.count &&
+	    digest_equal(tree->tables.items[at]->identity, identity))
+		*out = table_ref(tree->tables.items[at]->table);
+	else if ((rc = table_new_named(out, tree->catalog, name, err)) == 0)
+		rc = insert(tree, at, identity, *out, err);
+	pthread_mutex_unlock(&tree->lock);
+	return rc;
+}
+
+int tree_open(struct tree *tree, struct options *options, struct error *err)
+{
+	SCOPED(table_release) struct table *table = NULL;
+	SCOPED(metadata_release) struct metadata *first = NULL;
+	struct subject subject = { .env = &options->env,
+				   .spreadsheet = options->spreadsheet };
+	struct connection connection = { 0 };
+
+	pthread_mutex_init(&tree->lock, NULL);
+	tree->env = &options->env;
+	TRY(environment_start(tree->env, err));
+	TRY(catalog_connect(&connection, tree->env, options->source, err));
+	tree->catalog = connection.catalog;
+	if (connection.table) {
+		TRY(table_new(&table, connection.table, err));
+		TRY(insert(tree, 0, (struct digest){ 0 }, table, err));
+		TRY(table_acquire(table, &first, err));
+	}
+	if (tree->env->refresh_ms == UNKNOWN)
+		tree->env->refresh_ms = connection.remote ? REMOTE_REFRESH_MS :
+							    LOCAL_REFRESH_MS;
+	options_describe(options, &tree->settings);
+	TRY(buffer_check(&tree->settings, err));
+	subject.settings = buffer_text(&tree->settings);
+	subject.table = table;
+	return node_new_root(&tree->root, tree,
+			     table ? &table_kind : &namespace_kind, &subject,
+			     err);
+}
+
+static int step_into(struct node **at, struct span step, struct error *err)
+{
+	SCOPED(string_release) char *name = strndup(step.data, step.len);
+	struct node *next;
+
+	if (!name)
+		return error_memory(err);
+	if (!*name || !strcmp(name, "."))
+		return 0;
+	if (!strcmp(name, ".."))
+		next = node_ref((*at)->parent ? (*at)->parent : *at);
+	else
+		TRY(node_lookup(*at, name, &next, err));
+	node_unref(*at);
+	*at = next;
+	return 0;
+}
+
+/* Our links never lead to another link, so this cannot go round. */
+static int walk(struct node **at, struct span path, struct error *err)
+{
+	while (path.len) {
+		SCOPED(node_release) struct node *link = NULL;
+
+		TRY(step_into(at, span_split(&path, '/'), err));
+		if ((*at)->kind->type != NODE_LINK)
+			continue;
+		link = *at;
+		*at = node_ref(link->parent);
+		TRY(walk(at, span_of(link->target), err));
+	}
+	return 0;
+}
+
+int tree_resolve(struct tree *tree, const char *path, struct node **out,
+		 struct error *err)
+{
+	SCOPED(node_release) struct node *at = node_ref(tree->root);
+
+	TRY(walk(&at, span_of(path), err));
+	*out = node_ref(at);
+	return 0;
+}
+
+static void refresh_table(struct tree_table *entry)
+{
+	struct tree *tree = entry->tree;
+	struct error err;
+	int rc = tree->catalog && tree->env->refresh_ms &&
+		 table_unload_if_idle(entry->table,
+				      IDLE_REFRESHES * tree->env->refresh_ms);
+
+	if (!rc)
+		rc = table_refresh(entry->table, &err);
+	if (rc < 0 && rc != -EINTR)
+		log_problem(
+			"refresh failed, so the last good version stays: %s",
+			err.message);
+	if (rc > 0 && tree->observer.changed)
+		tree->observer.changed(tree->observer.context, entry->table);
+}
+
+static void *run_refresh(void *argument)
+{
+	struct tree_table *entry = argument;
+
+	do
+		refresh_table(entry);
+	while (atomic_exchange(&entry->again, false));
+	entry->busy = false;
+	return NULL;
+}
+
+static void join(struct tree_table *entry)
+{
+	if (entry->has_thread)
+		pthread_join(entry->thread, NULL);
+	entry->has_thread = false;
+}
+
+/* False if nothing uses the table any more. */
+static bool tend(struct tree_table *entry)
+{
+	SCOPED(metadata_release)
+	struct metadata *loaded = table_peek(entry->table);
+
+	entry->again = entry->busy;
+	if (entry->again)
+		return true;
+	join(entry);
+	if (!loaded)
+		return table_is_shared(entry->table);
+	entry->busy = true;
+	entry->has_thread = thread_start(&entry->thread, run_refresh, entry);
+	if (!entry->has_thread)
+		entry->busy = false;
+	return true;
+}
+
+static void free_entry(struct tree_table *entry)
+{
+	table_unref(entry->table);
+	free(entry);
+}
+
+void tree_refresh(struct tree *tree)
+{
+	size_t kept = 0;
+
+	tree->round++;
+	pthread_mutex_lock(&tree->lock);
+	for (size_t i = 0; i < tree->tables.count; i++) {
+		if (tend(tree->tables.items[i]))
+			tree->tables.items[kept++] = tree->tables.items[i];
+		else
+			free_entry(tree->tables.items[i]);
+	}
+	tree->tables.count = kept;
+	pthread_mutex_unlock(&tree->lock);
+}
+
+void tree_await_refresh(struct tree *tree)
+{
+	/* Not under the lock: a lookup that needs it may hold up a thread. */
+	for (bool waited = true; waited;) {
+		struct tree_table *entry = NULL;
+
+		pthread_mutex_lock(&tree->lock);
+		for (size_t i = 0; !entry && i < tree->tables.count; i++)
+			entry = tree->tables.items[i]->has_thread ?
+					tree->tables.items[i] :
+					NULL;
+		pthread_mutex_unlock(&tree->lock);
+		waited = entry;
+		if (entry)
+			join(entry);
+	}
+}
+
+void tree_release(struct tree *tree)
+{
+	node_unref(tree->root);
+	for (size_t i = 0; i < tree->tables.count; i++)
+		free_entry(tree->tables.items[i]);
+	vector_release(&tree->tables);
+	/* Cached values hold storage, which may lean on the catalog. */
+	if (tree->env && tree->env->derived)
+		environment_drop_caches(tree->env);
+	if (tree->catalog)
+		tree->catalog->ops->destroy(tree->catalog);
+	buffer_release(&tree->settings);
+}

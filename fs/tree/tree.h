@@ -1,0 +1,48 @@
+/* Everything that one SOURCE shows, and the tables in use below it. */
+#pragma once
+
+#include "fs/options.h"
+#include <pthread.h>
+
+#include "fs/tree/node.h"
+
+/* Told, from a thread that holds no lock, that a table has another version. */
+struct tree_observer {
+	void (*changed)(void *context, struct table *table);
+	void *context;
+};
+
+/* Starts zeroed. */
+struct tree {
+	struct node *root;
+	struct catalog *catalog; /* NULL if the root is a table */
+	struct environment *env;
+	struct buffer settings;
+	_Atomic uint64_t round; /* counts refreshes */
+	struct tree_observer observer;
+
+	pthread_mutex_t lock;		    /* guards `tables` */
+	VECTOR(struct tree_table *) tables; /* by identity */
+};
+
+/* Connects, and loads the table if SOURCE is one. `options` must outlive it. */
+MUST_CHECK int tree_open(struct tree *tree, struct options *options,
+			 struct error *err);
+
+/* A reference to the one table with that identity. Does not load it. */
+MUST_CHECK int tree_table(struct tree *tree, struct digest identity,
+			  struct identifier name, struct table **out,
+			  struct error *err);
+
+/* The node at a path from the root, following links. */
+MUST_CHECK int tree_resolve(struct tree *tree, const char *path,
+			    struct node **out, struct error *err);
+
+/*
+ * Starts a check of every loaded table, each on its own thread, and lets go of
+ * idle ones. One thread calls this and the next.
+ */
+void tree_refresh(struct tree *tree);
+void tree_await_refresh(struct tree *tree);
+
+void tree_release(struct tree *tree);
