@@ -1,4 +1,4 @@
-"""Seeded schemas, encodings, codecs and page sizes: what pyarrow writes, we read as it does."""
+"""Seeded schemas, encodings, codecs and page sizes: we read the values that pyarrow wrote."""
 
 import functools
 import itertools
@@ -189,8 +189,10 @@ def commit(table, data, **settings):
     return path
 
 
-def check(table, path):
-    expected = as_json(table.schema, pq.read_table(path).to_struct_array().combine_chunks())
+def check(table, data, **settings):
+    """Against the table written: pyarrow cannot read back its own empty first pages."""
+    commit(table, data, **settings)
+    expected = as_json(table.schema, data.to_struct_array().combine_chunks())
     found = jsonl(cat(table, "rows.jsonl"))
     assert len(found) == len(expected)
     for number, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
@@ -208,14 +210,14 @@ def test_random_file(make_table, seed):
     columns = [[make() for _ in range(count)] for make in makers]
     data = pa.table(columns, schema=pa.schema(fields))
     table = make_table(schema, version=3)
-    check(table, commit(table, data, **random_settings(rng, data)))
+    check(table, data, **random_settings(rng, data))
 
 
 def test_int96(make_table):
     ticks = [0, -1, None, 1_700_000_000_123_456_789, -(2**62)]
     table = make_table({"at": "timestamp_ns"}, version=3)
     data = pa.table({"at": pa.array(ticks, pa.timestamp("ns"))})
-    check(table, commit(table, data, use_deprecated_int96_timestamps=True))
+    check(table, data, use_deprecated_int96_timestamps=True)
 
 
 def test_every_float16(make_table):
@@ -235,7 +237,7 @@ def test_dictionaries_that_are_unpacked_in_two_steps(make_table):
         "huge": [None] * 50 + ["x" * 600_000, "y"] + [None] * (len(numbers) - 52),
     }
     table = make_table({"n": "long", "text": "string", "huge": "string"})
-    check(table, commit(table, pa.table(columns), compression="zstd"))
+    check(table, pa.table(columns), compression="zstd")
 
 
 def test_damage_behind_the_front_of_a_dictionary(make_table):
