@@ -1,0 +1,38 @@
+#compdef icebergfs
+
+_icebergfs_options() {
+	_values -s , option \
+		'refresh[how often to look for commits]:seconds: ' \
+		'memory[budget for what is derived from the table]:size: ' \
+		'threads[threads for each read]:count: ' \
+		'sizes[whether ls -l waits for true sizes]:sizes:(exact lazy)' \
+		'csv[whether to guard text that a spreadsheet would run]:csv:(exact spreadsheet)' \
+		'*remap[read locations under OLD from NEW]:OLD=NEW: ' \
+		'*allow_path[let a shared mount read outside the source]:folder:_files -/' \
+		'*config[more options, one a line]:file:_files' \
+		{warehouse,prefix,token,credential,scope,oauth2-server-uri}'[for a REST catalog]:value: ' \
+		'sql.catalog-name[which catalog of the database]:name: ' \
+		s3.{endpoint,region,profile-name}'[for S3]:value: ' \
+		s3.{anonymous,path-style-access}'[for S3]:flag:(true false)' \
+		'io.manifest.cache-enabled[keep the bytes of manifests]:flag:(true false)' \
+		io.manifest.cache.max-{total-bytes,content-length}'[for the manifest cache]:bytes: ' \
+		'io.manifest.cache.expiration-interval-ms[for the manifest cache]:milliseconds: ' \
+		'uid[owner of every file]:user id: ' \
+		'gid[group of every file]:group id: ' \
+		'umask[permissions to take away]:octal mask: ' \
+		'(allow_root)allow_other[let every user in]' \
+		'(allow_other)allow_root[let root in]' \
+		'auto_unmount[unmount if the process is killed]' \
+		'nonempty[mount over a folder that is not empty]'
+}
+
+_arguments -s -S \
+	'(- *)'{-h,--help}'[show the usage]' \
+	'(- *)'{-V,--version}'[show the version]' \
+	'(--cat -f -d)--ls[list a folder of the tree, with no mount]' \
+	'(--ls -f -d)--cat[print files of the tree, with no mount]' \
+	'(--ls --cat)-f[stay in the foreground]' \
+	'(--ls --cat)-d[stay in the foreground and print every FUSE request]' \
+	'*-o+[options]:option:_icebergfs_options' \
+	'1:table, warehouse or catalog:_files' \
+	'*:mountpoint:_files -/'
