@@ -12,7 +12,8 @@
 struct folder_source {
 	struct table_source source;
 	struct file_io io;
-	char *location; /* the metadata folder, or the pinned file */
+	char *location;		/* the metadata folder, or the pinned file */
+	struct glimpse glimpse; /* serves the first search only */
 
 	/* What was seen last, so that a check of an idle table opens nothing.
 	 */
@@ -86,6 +87,24 @@ static struct digest stamp_candidates(const struct search *search)
 	return stamp;
 }
 
+static int run_search(struct folder_source *f, struct search *search,
+		      struct error *err)
+{
+	struct span hint = buffer_span(&f->hint);
+	bool glimpsed = f->glimpse.whole;
+	int rc = search_folder(search, &f->io, f->location, &f->glimpse, hint,
+			       err);
+
+	glimpse_release(&f->glimpse);
+	if (rc < 0 || !glimpsed || !search->hint_names_nothing)
+		return rc;
+	/* The hint was read later, and may tell of a commit made since. */
+	search_release(search);
+	*search = (struct search){ 0 };
+	return search_folder(search, &f->io, f->location, &f->glimpse, hint,
+			     err);
+}
+
 static int load_current(struct table_source *source,
 			const struct metadata *known, struct metadata **out,
 			struct error *err)
@@ -104,8 +123,7 @@ static int load_current(struct table_source *source,
 	    digest_equal(hint, f->hint_stamp))
 		return 0;
 	f->folder_stamp = (struct digest){ 0 };
-	rc = search_folder(&search, &f->io, f->location, buffer_span(&f->hint),
-			   err);
+	rc = run_search(f, &search, err);
 	rc = rc == -ENODATA ? -ENOENT : rc;
 	TRY(error_wrap(err, rc, "%s", f->location));
 
@@ -142,36 +160,16 @@ static void destroy(struct table_source *source)
 	struct folder_source *f = (struct folder_source *)source;
 
 	storage_unref(f->io.s3);
+	glimpse_release(&f->glimpse);
 	buffer_release(&f->hint);
 	free(f->location);
 	free(f);
 }
 
-static int spot_metadata(void *found, const struct storage_entry *entry,
-			 struct error *err)
-{
-	(void)err;
-	*(bool *)found |= !entry->status.is_folder &&
-			  folder_is_metadata_name(entry->name);
-	return *(bool *)found;
-}
-
-/* Gives 1 if metadata files lie directly in the folder. */
-static int holds_metadata(const struct file_io *io, const char *folder,
-			  struct error *err)
-{
-	bool found = false;
-	int rc = file_io_list(io,
-			      &(struct storage_query){ folder, NULL, false,
-						       spot_metadata, &found },
-			      err);
-
-	return rc < 0 && rc != -ENODATA ? rc : found;
-}
-
 /* Gives 1 for a file and 0 for a metadata folder, which it puts in `found`. */
 static int locate(const struct file_io *io, const char *location,
-		  struct buffer *found, struct error *err)
+		  struct buffer *found, struct glimpse *glimpse,
+		  struct error *err)
 {
 	struct span text = span_of(location);
 	struct file_status status;
@@ -186,10 +184,10 @@ static int locate(const struct file_io *io, const char *location,
 	}
 	if (rc == 0) {
 		TRY(search_join(found, location, "metadata", err));
-		rc = holds_metadata(io, buffer_text(found), err);
+		rc = glimpse_take(glimpse, io, buffer_text(found), err);
 		if (rc)
 			return MIN(rc, 0);
-		rc = holds_metadata(io, location, err);
+		rc = glimpse_take(glimpse, io, location, err);
 		if (rc <= 0)
 			return rc ? rc :
 				    error_set(err, -ENOENT,
@@ -210,7 +208,8 @@ int folder_source_new(struct table_source **out, const struct file_io *io,
 							 destroy },
 					     pinned = { load_pinned, destroy };
 	SCOPED(buffer_release) struct buffer found = { 0 };
-	int is_file = locate(io, location, &found, err);
+	SCOPED(glimpse_release) struct glimpse glimpse = { 0 };
+	int is_file = locate(io, location, &found, &glimpse, err);
 	struct folder_source *f;
 
 	TRY(error_wrap(err, is_file, "%s", location));
@@ -219,6 +218,8 @@ int folder_source_new(struct table_source **out, const struct file_io *io,
 		return error_memory(err);
 	f->source.ops = is_file ? &pinned : &current;
 	f->io = (struct file_io){ io->env, storage_ref(io->s3) };
+	f->glimpse = glimpse;
+	glimpse = (struct glimpse){ 0 };
 	f->location = buffer_detach(&found);
 	if (!f->location) {
 		destroy(&f->source);

@@ -17,6 +17,7 @@ struct searcher {
 	struct search *search;
 	const struct file_io *io;
 	const char *folder;
+	const struct glimpse *glimpse;
 	bool local;
 	struct span hinted_stem;
 	int64_t hinted_number; /* where the hint is a bare number; else -1 */
@@ -104,7 +105,7 @@ static int probe(struct searcher *s, int64_t number, struct error *err)
 
 	snprintf(name, sizeof(name), "v%" PRId64 ".", number);
 	if (!s->local) /* one request, whatever the suffix */
-		TRY(file_io_list(s->io,
+		TRY(glimpse_list(s->glimpse, s->io,
 				 &(struct storage_query){ s->folder, name,
 							  false, note, s },
 				 err));
@@ -166,9 +167,10 @@ static void shortlist(struct search *search)
 }
 
 int search_folder(struct search *search, const struct file_io *io,
-		  const char *folder, struct span hint, struct error *err)
+		  const char *folder, const struct glimpse *glimpse,
+		  struct span hint, struct error *err)
 {
-	struct searcher s = { search, io, folder,
+	struct searcher s = { search, io, folder, glimpse,
 			      location_is_local(span_of(folder)) };
 
 	span_skip(&hint, SPAN("\xef\xbb\xbf"));
@@ -177,7 +179,7 @@ int search_folder(struct search *search, const struct file_io *io,
 	TRY(follow_hint(&s, err));
 	search->listed = !search->candidates.count;
 	if (search->listed)
-		TRY(file_io_list(io,
+		TRY(glimpse_list(glimpse, io,
 				 &(struct storage_query){ folder, NULL, false,
 							  note, &s },
 				 err));

@@ -1,8 +1,7 @@
 /* Which files in a metadata folder could be the current one. */
 #pragma once
 
-#include "model/base/vector.h"
-#include "model/io/file_io.h"
+#include "model/catalog/folder_glimpse.h"
 
 struct candidate {
 	const char *name;
@@ -24,8 +23,8 @@ struct search {
 
 /* `hint` is the text of version-hint.text, or empty. Opens no file. */
 MUST_CHECK int search_folder(struct search *search, const struct file_io *io,
-			     const char *folder, struct span hint,
-			     struct error *err);
+			     const char *folder, const struct glimpse *glimpse,
+			     struct span hint, struct error *err);
 
 /* Fills in a location, ready for buffer_text(). */
 MUST_CHECK int search_join(struct buffer *out, const char *folder,

@@ -2,6 +2,7 @@ sources += files(
   'connect.c',
   'folder.c',
   'folder_choice.c',
+  'folder_glimpse.c',
   'folder_search.c',
   'identifier.c',
   'pointer.c',

@@ -135,7 +135,14 @@ class TestCosts:
         table.commit(table.current.added[2:])
         mounted = mount(table.location, *s3.options)
         assert mounted.sh("head -2 rows.csv") == "id,name\n0,name 0\n"
-        assert len(s3.requests) <= 12
+        assert len(s3.requests) <= 8
+
+    @pytest.mark.parametrize(("hint", "listings"), [(None, 1), ("2", 1), ("3", 1), ("4", 3)])
+    def test_one_listing_finds_the_version_in_a_small_folder(self, s3, orders, hint, listings):
+        if hint:
+            (orders.path / "metadata/version-hint.text").write_text(hint)
+        assert jsonl(cat(ORDERS, "rows.jsonl", options=s3.options)) == orders.rows()
+        assert len(s3.seen("list-type")) == listings
 
     def test_a_small_file_takes_one_request(self, s3, orders):
         cat(ORDERS, "rows.csv", options=s3.options)

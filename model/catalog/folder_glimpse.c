@@ -1,0 +1,65 @@
+#include "model/catalog/folder_glimpse.h"
+
+#include "model/catalog/folder.h"
+#include "model/io/location.h"
+
+#define PAGE_ENTRIES 1000
+
+struct look {
+	struct glimpse *glimpse;
+	size_t spare; /* entries still worth seeing once one has been found */
+};
+
+static int note(void *context, const struct storage_entry *entry,
+		struct error *err)
+{
+	struct look *look = context;
+	struct glimpse *glimpse = look->glimpse;
+	struct storage_entry kept = *entry;
+
+	if (!entry->status.is_folder && folder_is_metadata_name(entry->name)) {
+		kept.name.data = arena_copy(&glimpse->arena, entry->name);
+		TRY(kept.name.data ? vector_add(&glimpse->entries, err, kept) :
+				     error_memory(err));
+	}
+	look->spare -= look->spare > 0;
+	glimpse->whole = look->spare || !glimpse->entries.count;
+	return !glimpse->whole;
+}
+
+int glimpse_take(struct glimpse *glimpse, const struct file_io *io,
+		 const char *folder, struct error *err)
+{
+	struct look look = { glimpse, location_is_local(span_of(folder)) ?
+					      0 :
+					      PAGE_ENTRIES };
+	const struct storage_query query = { folder, .visit = note,
+					     .context = &look };
+	int rc;
+
+	glimpse_release(glimpse);
+	rc = file_io_list(io, &query, err);
+	return rc < 0 && rc != -ENODATA ? rc : glimpse->entries.count > 0;
+}
+
+int glimpse_list(const struct glimpse *glimpse, const struct file_io *io,
+		 const struct storage_query *query, struct error *err)
+{
+	int rc = 0;
+
+	if (!glimpse->whole)
+		return file_io_list(io, query, err);
+	for (size_t i = 0; !rc && i < glimpse->entries.count; i++)
+		if (span_starts(glimpse->entries.items[i].name,
+				span_of(query->prefix)))
+			rc = query->visit(query->context,
+					  &glimpse->entries.items[i], err);
+	return MIN(rc, 0);
+}
+
+void glimpse_release(struct glimpse *glimpse)
+{
+	vector_release(&glimpse->entries);
+	arena_release(&glimpse->arena);
+	*glimpse = (struct glimpse){ 0 };
+}

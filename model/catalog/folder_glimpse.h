@@ -1,0 +1,27 @@
+/*
+ * The first look into a metadata folder. In an object store, one request shows
+ * all of a small folder, and then finding the current version needs no other.
+ */
+#pragma once
+
+#include "model/io/file_io.h"
+
+/* Starts zeroed. */
+struct glimpse {
+	bool whole; /* `entries` has every metadata file of the folder */
+	VECTOR(struct storage_entry) entries;
+	struct arena arena;
+};
+
+/* Replaces the glimpse. Gives 1 if metadata files lie directly in `folder`. */
+MUST_CHECK int glimpse_take(struct glimpse *glimpse, const struct file_io *io,
+			    const char *folder, struct error *err);
+
+/* As file_io_list() on that folder, but perhaps of its metadata files alone. */
+MUST_CHECK int glimpse_list(const struct glimpse *glimpse,
+			    const struct file_io *io,
+			    const struct storage_query *query,
+			    struct error *err);
+
+/* Leaves it zeroed. */
+void glimpse_release(struct glimpse *glimpse);
