@@ -273,7 +273,13 @@ int catalog_connect(struct connection *out, struct environment *env,
 
 	*out = (struct connection){ 0 };
 	rc = connect_any(out, env, source, err);
+	/* A bad setting is seldom the command line's, so it is no wrong call.
+	 */
+	if (rc == -EINVAL)
+		rc = -EIO;
 	catalog_put_source(&shown, source);
+	if (rc < 0 && span_starts(span_of(err->message), buffer_span(&shown)))
+		return rc;
 	return error_wrap(err, rc, "%s", buffer_text(&shown));
 }
 

@@ -333,7 +333,7 @@ static int check_for_tables(const struct warehouse *w, struct error *err)
 	int rc = search(w, w->root, SEARCH_DEPTH, &budget, err);
 
 	/* Requests are too slow to settle it: a large bucket may pass. */
-	if (rc || (!budget && !local))
+	if ((rc && rc != -ENODATA) || (!budget && !local))
 		return MIN(rc, 0);
 	return error_set(err, -ENOENT,
 			 "no Iceberg table is here or near below; give a "

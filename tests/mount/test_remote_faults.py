@@ -119,7 +119,9 @@ def test_retries_are_bounded(s3, lake_table):
     assert len(s3.seen("snap-")) == 5
 
 
-def test_a_cut_range_is_taken_up_where_it_ended(s3, large):
+def test_a_cut_range_is_taken_up_where_it_ended(s3, lake_table):
+    large = lake_table("large")
+    large.append(numbered(0, 10_000), group_rows=10_000)
     s3.inject(lambda request, answer: answer(request), "parquet", times=1)
     s3.inject(mishap("cut"), "parquet", times=1)
     assert jsonl(cat(large.location, "rows.jsonl", options=s3.options)) == large.rows()
@@ -200,6 +202,7 @@ def test_an_interrupt_frees_a_waiting_reader(s3, large, mount, fault, path):
         assert reader.wait(30) == -signal.SIGINT
     s3.heal()
     assert mounted.jsonl("rows.jsonl") == large.rows()
+    s3.released.set()  # the kernel's own read-ahead is still waiting
 
 
 def test_an_interrupt_ends_a_waiting_command(s3, orders):

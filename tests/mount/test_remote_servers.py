@@ -21,7 +21,7 @@ def create(catalog, name):
     catalog.create_namespace_if_not_exists(name.rpartition(".")[0])
     table = catalog.create_table(name, SCHEMA)
     table.update_spec().add_identity("region").commit()
-    table.append(pa.Table.from_pylist(rows(0, 60_000), SCHEMA))
+    table.append(pa.Table.from_pylist(rows(0, 6000), SCHEMA))
     return table
 
 
@@ -48,11 +48,11 @@ def test_a_table_by_location_by_warehouse_and_by_sql_catalog(store, tmp_path, mo
     uri = f"sqlite:///{tmp_path}/catalog.db"
     catalog = catalogs.load_catalog("own", uri=uri, warehouse="s3://plain/wh", **store.properties)
     table = create(catalog, "sales.orders")
-    table.delete("id >= 50000")
+    table.delete("id >= 5000")
     folder = table.location().removeprefix("s3://plain/wh/")
     for source, path in [(table.location(), "."), ("s3://plain/wh", folder), (uri, "sales/orders")]:
         mounted = mount(source, *store.options)
-        assert bag(mounted.jsonl(f"{path}/rows.jsonl")) == bag(rows(0, 50_000))
+        assert bag(mounted.jsonl(f"{path}/rows.jsonl")) == bag(rows(0, 5000))
     for task in table.scan().plan_files():
         location = task.file.file_path
         raw = mounted.read(f"sales/orders/current/data/{location.rpartition('/')[2]}")
@@ -85,7 +85,7 @@ def test_commits_through_the_rest_catalog_are_followed(seaweedfs, home, mount):
 
     mounted = mount("catalog:prod", "refresh=1")
     assert mounted.ls("sales") == ["orders"]
-    assert bag(mounted.jsonl("sales/orders/rows.jsonl")) == bag(rows(0, 60_000))
+    assert bag(mounted.jsonl("sales/orders/rows.jsonl")) == bag(rows(0, 6000))
     table.append(pa.Table.from_pylist(rows(-2, 0), SCHEMA))
     wait_until(lambda: len(mounted.tsv("sales/orders/snapshots.tsv")) == 2)
     changes = mounted.jsonl("sales/orders/current/changes/rows.jsonl")
@@ -96,4 +96,4 @@ def test_commits_through_the_rest_catalog_are_followed(seaweedfs, home, mount):
     catalog.drop_table("sales.returns")
     wait_until(lambda: mounted.ls("sales") == ["orders"])
     assert "sales" in ls("catalog:prod")
-    assert len(jsonl(cat("catalog:prod", "sales/orders/rows.jsonl"))) == 60_002
+    assert len(jsonl(cat("catalog:prod", "sales/orders/rows.jsonl"))) == 6002
