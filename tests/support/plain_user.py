@@ -15,7 +15,9 @@ from .mounting import Mount, binary
 from .samples import need
 
 NOBODY = 65534
+# The namespace starts with a copy of every mount, which would keep other tests' daemons alive.
 PREPARE = """set -e
+umount -alc -t fuse.icebergfs || true
 mount -t tmpfs tmpfs "$1"
 mknod -m 666 "$1/fuse" c 10 229
 mount --bind "$1/fuse" /dev/fuse
