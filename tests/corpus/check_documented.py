@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow.parquet as pq
 
 # The tests' writers have no type annotations.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))

@@ -27,7 +27,7 @@ Contents = dict[str, str]
 def mounted(binary: str, source: object, scratch: Path, *options: str) -> Iterator[Path]:
     point = tempfile.mkdtemp(dir=scratch)
     settings = {"program": binary, "timeout": TIMEOUT_SECONDS}
-    with Mount(source, point, "refresh=0", *options, **settings):  # type: ignore[no-untyped-call]
+    with Mount(source, point, "refresh=0", *options, **settings):
         yield Path(point)
 
 
