@@ -1,0 +1,1 @@
+"""The benchmark, which `run` starts. Each group is a module whose `measure` yields its lines."""

@@ -1,0 +1,65 @@
+"""40,000 snapshots, each of which appends one file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import commits, peers, tables
+from .report import Line, faster, memory, within
+from .tables import SNAPSHOTS
+from .timing import GROWTH, Bench, Run, growth
+
+LAST = 10
+MEMORY_OPTION_MB = (256 << 20) / 1e6  # the default of memory=
+LISTING, FILES = "Mount and `ls -f snapshots`", f"`files.tsv` of the last {LAST} snapshots"
+COMMIT, SUMMARIES = "One new commit", "`summary.txt` of every snapshot"
+
+
+def listing(bench: Bench, table: Path, snapshots: int) -> Run:
+    return bench.ours(table, "ls -f snapshots | wc -l", snapshots + 2)
+
+
+def last_files(snapshots: int) -> int:
+    return sum(range(snapshots, snapshots - LAST, -1))
+
+
+def files(bench: Bench, table: Path, snapshots: int) -> Run:
+    script = f"cat at/main~{{{LAST - 1}..0}}/files.tsv | wc -l"
+    return bench.ours(table, script, last_files(snapshots) + LAST)
+
+
+def summaries(bench: Bench, table: Path, snapshots: int) -> Run:
+    script = "cd snapshots && ls -U | sed 's|$|/summary.txt|' | xargs cat | grep -c '^Snapshot '"
+    return bench.ours(table, script, snapshots)
+
+
+def measure(bench: Bench) -> Iterator[Line]:
+    table = tables.generated("deep")
+    metadata = str(tables.metadata_file(table))
+
+    listed = listing(bench, table, SNAPSHOTS)
+    load = bench.peer(SNAPSHOTS, peers.pyiceberg_load, metadata)
+    yield faster(LISTING, listed.seconds, "PyIceberg", load, 10, 20)
+    yield memory(listed.peak_mb, 64)
+
+    planned = files(bench, table, SNAPSHOTS)
+    plan = bench.peer(last_files(SNAPSHOTS), peers.pyiceberg_plan, metadata, LAST)
+    yield faster(FILES, planned.seconds, "PyIceberg", plan, 100, 200)
+
+    commit = commits.follow(table)
+    yield faster(COMMIT, commit.seconds, "PyIceberg", load, 20)
+    yield faster(COMMIT, commit.seconds, "reading and comparing", commit.comparing_seconds, aim=1)
+    yield memory(commit.kept_mb, 2, work="… memory kept for each version")
+
+    fewer = SNAPSHOTS // GROWTH
+    few = summaries(bench, tables.generated("deep", fewer), fewer)
+    every = summaries(bench, table, SNAPSHOTS)
+    yield within(SUMMARIES, every.seconds, f"{fewer:,} snapshots", few.seconds, 12, 10)
+    yield memory(every.peak_mb, MEMORY_OPTION_MB)
+
+    if bench.scale:
+        more = SNAPSHOTS * GROWTH
+        table, at = tables.generated("deep", more), f", {more:,} snapshots"
+        yield from growth(LISTING + at, listing(bench, table, more), listed)
+        yield from growth(FILES + at, files(bench, table, more), planned)
+        yield from growth(SUMMARIES + at, summaries(bench, table, more), every)
+        yield from growth(COMMIT + at, commits.follow(table), commit)
