@@ -5,20 +5,25 @@
 #include "fs/fuse/passthrough.h"
 #include "fs/fuse/sizes.h"
 #include "fs/tree/content.h"
+#include "model/base/refcount.h"
 
 struct open_file {
 	struct handle handle;
-	struct inode
-		*inode; /* counts as a lookup, as forget may outrun release */
+	/* A read holds one: release can follow its reply before it returns. */
+	atomic_uint refs;
+	/* Counts as a lookup, as forget may outrun release. */
+	struct inode *inode;
 	struct content *content;
 	bool direct; /* opened while its size was unknown */
 	bool backed;
 };
 
-static void destroy_handle(struct server *server, struct handle *handle)
+static void drop_handle(struct server *server, struct handle *handle)
 {
 	struct open_file *file = (struct open_file *)handle;
 
+	if (!refcount_drop(&file->refs))
+		return;
 	content_close(file->content);
 	inodes_forget(&server->inodes, file->inode, 1);
 	free(file);
@@ -52,6 +57,8 @@ void serve_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
 	}
 	request_begin(&r, req, ino);
 	file = calloc(1, sizeof(*file));
+	if (file)
+		file->refs = 1;
 	rc = file ? inodes_intern(&r.server->inodes, r.inode->node,
 				  &file->inode, &r.err) :
 		    error_memory(&r.err);
@@ -59,11 +66,11 @@ void serve_open(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
 		rc = open_content(&r, file, fi);
 	if (rc < 0) {
 		if (file)
-			destroy_handle(r.server, &file->handle);
+			drop_handle(r.server, &file->handle);
 		request_fail(&r, NULL, rc);
 		return;
 	}
-	file->handle.destroy = destroy_handle;
+	file->handle.destroy = drop_handle;
 	server_add_handle(r.server, &file->handle, fi);
 	if (fuse_reply_open(request_end(&r), fi) < 0)
 		server_close_handle(r.server, &file->handle);
@@ -94,10 +101,12 @@ void serve_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset,
 		fuse_reply_err(request_end(&r), EIO);
 		return;
 	}
+	refcount_take(&file->refs);
 	rc = file->content->read(file->content, (uint64_t)offset, size,
 				 &(struct content_sink){ reply, &r }, &r.err);
 	if (rc < 0)
 		request_fail(&r, NULL, rc);
+	drop_handle(r.server, &file->handle);
 }
 
 void serve_release(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
@@ -106,7 +115,7 @@ void serve_release(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
 	struct request r;
 
 	request_begin(&r, req, ino);
-	if (handle->destroy == destroy_handle)
+	if (handle->destroy == drop_handle)
 		passthrough_close(&r, ((struct open_file *)handle)->content->fd,
 				  ((struct open_file *)handle)->backed);
 	server_close_handle(r.server, handle);
