@@ -90,7 +90,9 @@ static int unpack_snappy(struct span in, char *out, size_t *len)
 {
 	snappy_status status = snappy_uncompress(in.data, in.len, out, len);
 
-	if (status == SNAPPY_BUFFER_TOO_SMALL)
+	/* Only the declared length has been read, and it may be a lie. */
+	if (status == SNAPPY_BUFFER_TOO_SMALL &&
+	    snappy_validate_compressed_buffer(in.data, in.len) == SNAPPY_OK)
 		return -ENOSPC;
 	return status == SNAPPY_OK ? 0 : -EBADMSG;
 }
