@@ -110,6 +110,24 @@ static inline const char *scan_member(const char *at, const char *end,
 	return next;
 }
 
+/* `wanted` is ASCII, any letter of which JSON may spell as an escape. */
+static bool key_is(struct span key, struct span wanted)
+{
+	const char *at = key.data, *end = at + key.len;
+
+	if (key.len <= wanted.len)
+		return span_equal(key, wanted);
+	for (size_t i = 0; i < wanted.len; i++) {
+		bool escaped = at < end && *at == '\\';
+
+		if (at == end ||
+		    (escaped ? code_unit(at, end) : *at) != wanted.data[i])
+			return false;
+		at += escaped ? 6 : 1;
+	}
+	return at == end;
+}
+
 /* An object or an array, whose opening bracket is at `at`. */
 static const char *scan_container(const char *at, const char *end, int depth,
 				  const struct jscan_field *fields,
@@ -130,7 +148,7 @@ static const char *scan_container(const char *at, const char *end, int depth,
 		if (!at)
 			return NULL;
 		for (size_t i = 0; i < count; i++)
-			if (span_equal(member.key, fields[i].key) &&
+			if (key_is(member.key, fields[i].key) &&
 			    !span_equal(member.value, SPAN("null")))
 				*fields[i].value = member.value;
 		at = skip_space(at, end);

@@ -93,6 +93,7 @@ static int scan_items(struct scan *s, struct span open, struct span close,
 
 static int scan_member(struct scan *s)
 {
+	SCOPED(buffer_release) struct buffer key = { 0 };
 	struct buffer *rest = &s->metadata->rest;
 	int (*scan_item)(struct scan *) = NULL;
 	struct span text;
@@ -102,9 +103,11 @@ static int scan_member(struct scan *s)
 	if (!jscan_is_string(text))
 		return error_damaged(s->err,
 				     "invalid JSON: a key is not a string");
-	if (span_is(text, "\"snapshots\"")) {
+	jscan_put_text(&key, text);
+	TRY(buffer_check(&key, s->err));
+	if (span_is(buffer_span(&key), "snapshots")) {
 		scan_item = scan_snapshot;
-	} else if (span_is(text, "\"snapshot-log\"")) {
+	} else if (span_is(buffer_span(&key), "snapshot-log")) {
 		scan_item = scan_log_entry;
 	} else {
 		buffer_puts(rest, rest->len > 1 ? "," : "");
