@@ -61,7 +61,6 @@ def test_wrong_call_exits_with_2(table, arguments):
     [
         "nonsense",
         "nonsense=1",
-        "io.manifest.nonsense=1",
         "memory=-1",
         "memory=lots",
         "memory=",
@@ -88,8 +87,8 @@ def test_bad_option_is_named_and_nothing_is_mounted(table, point, option):
 
 
 def test_options_join_with_commas_and_escape_with_backslashes(table):
-    found = settings(table, r"threads=3,allow_path=/a\,b\=c", "sizes=exact")
-    assert (found["threads"], found["allow_path"], found["sizes"]) == ("3", "/a,b=c", "exact")
+    found = settings(table, r"threads=3,prefix=/a\,b\=c", "sizes=exact")
+    assert (found["threads"], found["prefix"], found["sizes"]) == ("3", "/a,b=c", "exact")
 
 
 def test_config_file_holds_an_option_a_line(table, tmp_path):

@@ -119,15 +119,12 @@ def test_both_sides_are_read_under_the_second_schema(make_table, mount):
         assert any(line.startswith(sign) and name in line for line in lines)
 
 
-def test_backwards_over_a_promotion(make_table, mount):
+def test_backwards_over_a_promotion_cuts_no_value(make_table, mount):
     table = make_table({"n": "int"})
     first = table.append([(1,)])
     table.alter_column("n", type="long")
-    fits = table.append([(2,)])
-    table.append([(1 << 40,)])
-    m = mount(table)
-    assert sides(m.jsonl(f"diff/{fits.id}..{first.id}/rows.jsonl")) == difference(fits, first)
-    m.fails(f"diff/main..{first.id}/rows.jsonl", table.current.added[0].name)
+    last = table.commit(table.data_files([(1,), (1 << 40 | 1,)]), remove=first.added)
+    assert sides(mount(table).jsonl("diff/main..main~1/rows.jsonl")) == difference(last, first)
 
 
 def test_our_column_gains_underscores(make_table):

@@ -78,9 +78,12 @@ def test_hint_beside_numbered_uuids(table, text):
 
 def test_hint_of_an_existing_version_saves_the_listing(table, mount):
     write(table, "v1", "v2", "v3")
+    for number in range(3000):
+        (table.path / f"metadata/{number}.avro").touch()
+    without_hint = mount(table).stats()["storage_listings"]
     hint(table, "1")
     m = mount(table)
-    assert m.stats()["storage_listings"] == 0
+    assert m.stats()["storage_listings"] == without_hint - 1
     assert "hint" in m.json("table.json")["metadata_file_reason"]
 
 
@@ -139,7 +142,7 @@ def test_number_beats_time_within_one_table(table):
 
 @pytest.mark.parametrize(
     ("time_a", "time_b", "hinted", "winner"),
-    [(2, 1, "b", "a"), (1, ..., "b", "a"), (1, 1, "a", "a"), (..., ..., "a", "a"), (1, 1, "", "b")],
+    [(2, 1, "b", "a"), (1, ..., "b", "b"), (1, 1, "a", "a"), (..., ..., "a", "a"), (1, 1, "", "b")],
 )
 def test_equal_numbers_go_by_time_then_hint_then_name(table, time_a, time_b, hinted, winner):
     write(table, "00002-a", last_updated_ms=time_a)

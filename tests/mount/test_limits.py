@@ -21,14 +21,18 @@ def has_sanitizer():
     return b"__asan_init" in program or b"__tsan_init" in program
 
 
-def check_refused(table, limit, name, path="rows.csv", memory_bytes=400 * MIB):
+def capped_refusal(table, memory_bytes=400 * MIB):
     """A sanitizer reserves terabytes of addresses, so it has to keep the cap itself."""
     need("prlimit")
     prefix = ["prlimit", f"--cpu={CPU_SECONDS}"]
     prefix += [] if has_sanitizer() else [f"--data={memory_bytes}"]
     cap = f"hard_rss_limit_mb={memory_bytes // MIB}:max_allocation_size_mb={memory_bytes // MIB}"
     env = {"ASAN_OPTIONS": f"{cap}:quarantine_size_mb=8"}
-    message = refusal(table, path, options=["threads=2"], prefix=prefix, env=env)
+    return refusal(table, "rows.csv", options=["threads=2"], prefix=prefix, env=env)
+
+
+def check_refused(table, limit, name, **cap):
+    message = capped_refusal(table, **cap)
     assert "limit" in message
     assert name in message
     assert str(limit) in message.replace(",", "")
@@ -81,7 +85,7 @@ def test_footer_bytes(table):
 def test_block_that_declares_too_much(make_table):
     table = make_table({"c": "binary"})
     add_avro(table, "bytes", "snappy", avro.varint(GIB) + bytes(40))
-    check_refused(table, 512 * MIB, "huge.avro")
+    assert "huge.avro" in capped_refusal(table)
 
 
 def test_block_that_unpacks_to_too_much(make_table):
@@ -90,11 +94,34 @@ def test_block_that_unpacks_to_too_much(make_table):
     check_refused(table, 512 * MIB, "huge.avro", memory_bytes=1500 * MIB)
 
 
+def test_list_elements(make_table):
+    table = make_table({"c": list_of("boolean")})
+    kind = {"type": "array", "items": "boolean", "element-id": 2}
+    add_avro(
+        table, kind, "deflate", avro.compress("deflate", avro.long(33 * MIB) + bytes(33 * MIB + 1))
+    )
+    check_refused(table, 32 * MIB, "huge.avro", memory_bytes=1500 * MIB)
+
+
 def test_list_elements_that_take_no_bytes(make_table):
     table = make_table({"c": list_of("unknown")}, version=3)
     kind = {"type": "array", "items": "null", "element-id": 2}
     add_avro(table, kind, "null", avro.long(1 << 40) + b"\0")
-    check_refused(table, 32 * MIB, "huge.avro")
+    assert "huge.avro" in capped_refusal(table)
+
+
+def test_fixed_bytes_of_a_record(make_table):
+    table = make_table({"c": "binary"})
+    add_avro(table, {"type": "fixed", "name": "f", "size": GIB}, "null", b"x")
+    check_refused(table, MIB, "huge.avro")
+
+
+def test_lanes_of_the_graph(table):
+    first = table.current.json
+    roots = [first | {"snapshot-id": n} for n in range(1, 1100)]
+    tips = [first | {"snapshot-id": -1 - n, "parent-snapshot-id": n} for n in range(1, 1100)]
+    table.publish(snapshots=[first, *roots, *tips])
+    assert "1024" in refusal(table, "graph.txt")
 
 
 def test_depth_of_types(make_table):

@@ -38,7 +38,7 @@ def view(m):
     links = ["current", "branches/main", "tags/new", "at/main", "at/new", "at/2030-01-01"]
     links += ["at/main~1", "diff/main~1..main", "current/parent"]
     files = ["history.tsv", "snapshots.tsv", "refs.tsv", "schema.json", "rows.csv", "graph.txt"]
-    files += ["changelog.csv", "health/storage.tsv", "expire/2030-01-01/snapshots.tsv"]
+    files += ["changelog.csv", "health/storage.tsv"]
     folders = [".", "snapshots", "tags", "schemas", "metadata", "current"]
     return (
         {path: (m / path).is_symlink() and m.link(path) for path in links}
@@ -79,6 +79,13 @@ def test_changes_show_within_the_interval(table, mount):
     await_version(m, table)
     wait_until(lambda: view(m) == expected, 10)
     m.fails(first.folder, code=errno.ENOENT, action=m.ls)
+
+
+def test_expire_heeds_a_tag_made_since_the_last_refresh(table, mount):
+    m, first = mount(table, "refresh=0"), table.current.parent
+    assert len(m.tsv("expire/2030-01-01/snapshots.tsv")) == 1
+    table.tag("kept", first)
+    assert m.tsv("expire/2030-01-01/files.tsv") == []
 
 
 def test_first_commit_and_names_that_were_absent(make_table, mount):

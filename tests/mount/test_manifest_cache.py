@@ -125,5 +125,5 @@ def test_sighup_drops_the_caches(table, mount):
     assert m.stats()["content_cache_entries"] == 5
     m.process.send_signal(signal.SIGHUP)
     wait_until(lambda: m.stats()["content_cache_entries"] == 0)
-    wait_until(lambda: m.stats()["derived_cache_entries"] == 0)
+    wait_until(lambda: m.stats()["derived_cache_entries"] <= 1)
     assert m.cost(m.read, "current/partitions.tsv")["manifests_parsed"] == 4

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import cat, jsonl, ls, refusal, tsv
+from support.manifests import signed
 from support.samples import REGIONAL, SIMPLE, numbered
 from support.schema import described
 
@@ -92,7 +93,7 @@ def test_extreme_snapshot_ids(table, mount, number):
     assert m.link("current") == odd.folder
     assert m.json("table.json")["current_snapshot_id"] == str(number)
     assert m.json(f"at/{number}/snapshot.json")["snapshot-id"] == str(number)
-    assert m.tsv(f"snapshots/{number}/files.tsv")[-1]["added_snapshot_id"] == str(number)
+    assert m.tsv(f"snapshots/{number}/files.tsv")[-1]["added_snapshot_id"] == str(signed(number))
     assert json.loads(m.read("current/pinned.metadata.json"))["current-snapshot-id"] == number
 
 
@@ -100,8 +101,9 @@ def test_layout_of_the_json_does_not_matter(table):
     table.current.json["summary"]["note"] = 'a "quoted" ]} \\ \u00e9'
     document = json.loads(table.text(unheard_of={"snapshots": [[{}], 1.5e3, None, True]}))
     text = json.dumps(dict(reversed(document.items())), indent="\t", separators=(" ,\r", " : "))
-    table.metadata_files[-1].write_text(f" {text}\n\n".replace("snapshots", "sn\\u0061pshots"))
+    table.metadata_files[-1].write_text(f" {text}\n\n".replace("snapshot", "sn\\u0061pshot"))
     assert jsonl(cat(table, "rows.jsonl")) == table.rows()
+    assert len(tsv(cat(table, "history.tsv"))) == 2
     recorded = json.loads(cat(table, "current/snapshot.json"))
     assert recorded["summary"] == table.current.json["summary"]
 
@@ -130,12 +132,12 @@ def test_odd_column_names(make_table, file_format):
     ("changes", "word"),
     [
         ({"format_version": ...}, "format-version"),
-        ({"format_version": "2"}, "format-version"),
+        ({"format_version": "two"}, "format-version"),
         ({"format_version": 0}, "version"),
         ({"location": ...}, "location"),
         ({"schemas": []}, "schema"),
         ({"current_schema_id": 9}, "schema"),
-        ({"snapshots": 5}, "snapshots"),
+        ({"snapshots": 5}, "JSON"),
         ({"snapshots": [{}]}, "snapshot"),
         ({"current_snapshot_id": 9, "refs": ...}, "snapshot"),
     ],
@@ -152,7 +154,8 @@ def test_nonsense_is_refused(table, changes, word):
 )
 def test_unknown_type_is_refused(table, kind):
     table.schema["fields"][1]["type"] = kind
-    assert table.publish().name in refusal(table, "rows.csv")
+    path = table.publish()
+    assert (kind if isinstance(kind, str) else path.name) in refusal(table, "rows.csv")
 
 
 def test_repeated_field_id_is_refused(table):

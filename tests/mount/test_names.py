@@ -53,7 +53,14 @@ def test_ref_that_could_be_mistaken_still_resolves(make_table, mount, ref):
 
 def test_partition_values_and_keys(make_table, mount):
     table = make_table(REGIONAL, [("identity", "region", "re/gion")])
-    values = {"a/b": "a%2Fb", "..": "..", "": "", "5%": "5%25", "a\nb": "a%0Ab", "x=y z": "x=y z"}
+    values = {
+        "a/b": "a%2Fb",
+        "..": "%2E%2E",
+        "": "",
+        "5%": "5%25",
+        "a\nb": "a%0Ab",
+        "x=y z": "x=y z",
+    }
     table.append(list(enumerate(values)))
     m = mount(table)
     assert m.ls("current/partitions") == sorted(f"re%2Fgion={name}" for name in values.values())

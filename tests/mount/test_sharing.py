@@ -9,7 +9,7 @@ import pytest
 from support import Table, wait_until
 from support.samples import SIMPLE, numbered
 
-DEPTH = 30
+DEPTH = 70  # more files than count as cheap
 
 
 @pytest.fixture(scope="module")

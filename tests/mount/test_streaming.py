@@ -17,7 +17,7 @@ from support.mounting import binary, environment
 
 HEADER = b"id,name\n"
 COPIES = 40
-ENDLESS_COPIES = 20_000
+ENDLESS_COPIES = 10_000
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """A table is untrusted input: what it may make us open, print or give away."""
 
+import errno
 import os
 import re
 
@@ -88,8 +89,8 @@ def test_shared_mount_stays_inside_its_source(root, table, mount, sharing, way):
     outside = table.path.with_name(f"{table.path.name}-private")
     name = reach_outside(table, outside, way)
     m = mount(table, sharing)
-    m.fails("rows.csv", "allow_path")
-    m.fails(f"current/data/{name}")
+    m.fails("rows.csv", "allow_path", code=errno.EACCES)
+    m.fails(f"current/data/{name}", code=errno.EACCES)
     assert m.jsonl("current/parent/rows.jsonl") == table.current.parent.rows()
     assert mount(table, sharing, f"allow_path={outside}").jsonl("rows.jsonl") == table.rows()
     assert jsonl(cat(table, "rows.jsonl")) == table.rows()
@@ -101,7 +102,7 @@ def test_shared_mount_hides_outside_files_named_as_metadata(root, table, mount, 
     table.current.json["manifest-list"] = logged["metadata-file"]
     table.publish(metadata_log=[logged])
     m = mount(table, "allow_other")
-    m.fails("current/manifest-list.avro", "allow_path")
+    m.fails("current/manifest-list.avro", "allow_path", code=errno.EACCES)
     assert m.sh("cat metadata/private.json; true") == ""
 
 
