@@ -1,0 +1,61 @@
+check = dependency('check', include_type: 'system')
+
+# Tables of our own making, written when the tests first need them.
+fixtures = custom_target(
+  'fixtures',
+  input: 'unit/make_fixtures.py',
+  output: 'fixtures',
+  command: [find_program('/usr/bin/python3', 'python3'), '-B', '@INPUT@', '@OUTPUT@'],
+)
+unit_support = static_library('unit', 'unit/unit.c', dependencies: [core, check])
+
+units = [
+  'avro', 'cache', 'config', 'deletes', 'faults', 'json', 'lzo', 'names',
+  'orc_runs', 'parquet', 'rest', 's3', 's3_view', 'sharing', 'sigv4', 'stream',
+  'text', 'variant', 'wkb', 'zone',
+]
+with_threads = ['cache', 's3_view', 'sharing', 'stream']
+# The sweeps put their own functions between ours and the C library.
+wrapped = []
+foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'strdup', 'strndup', 'pread64']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+
+foreach name : units
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'unit/test_' + name + '.c',
+      link_with: unit_support,
+      link_args: name == 'faults' ? wrapped : [],
+      dependencies: [core, check],
+      build_by_default: false,
+    ),
+    depends: fixtures,
+    env: {'ICEBERGFS_FIXTURES': fixtures.full_path(), 'CK_DEFAULT_TIMEOUT': '300'},
+    suite: name in with_threads ? ['unit', 'threads'] : ['unit'],
+    timeout: 600,
+  )
+endforeach
+
+fuzz_targets = [
+  'avro', 'json', 'manifest', 'options', 'orc', 'parquet', 'puffin',
+  'rest_reply', 'revision', 's3_reply', 'variant', 'wkb',
+]
+fuzz_support = static_library('fuzz', 'fuzz/fuzz.c', dependencies: core)
+
+foreach name : fuzz_targets
+  target = executable(
+    'fuzz_' + name,
+    'fuzz/' + name + '.c',
+    get_option('fuzzers') ? [] : 'fuzz/replay.c',
+    link_with: fuzz_support,
+    link_args: get_option('fuzzers') ? ['-fsanitize=fuzzer'] : [],
+    dependencies: core,
+    build_by_default: get_option('fuzzers'),
+  )
+  if not get_option('fuzzers')
+    test('replay_' + name, target, args: meson.current_source_dir() / 'fuzz/inputs' / name, suite: 'replay', timeout: 120)
+  endif
+endforeach

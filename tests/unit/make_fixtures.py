@@ -1,0 +1,63 @@
+"""Writes the tables that the C tests read into the folder given."""
+
+import shutil
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support import Table, list_of, map_of, struct
+from support.samples import DEMO, EVERY_TYPE, EVERY_VALUE, SIMPLE, numbered
+
+
+def mixed(path):
+    """Small, but with every file format, every kind of delete, evolution and refs."""
+    table = Table(path, {"id": "long", "region": "string"}, ["region"], version=3)
+    with table.transaction():
+        first = table.data_file([(1, "a"), (2, "a"), (3, "a")])
+        second = table.data_file([(4, "b"), (5, "b")], file_format="avro")
+        third = table.data_file([(6, "b"), (7, "b")], file_format="orc")
+        table.tag("first", table.commit([first, second, third]))
+        table.add_column("score", "double")
+        deletes = [
+            table.position_deletes({second: [0]}),
+            table.equality_deletes(["id"], [(7,)], ("b",)),
+            *table.deletion_vectors({first: [1]}),
+        ]
+        table.commit(deletes)
+    with table.transaction():
+        table.commit([table.data_file([(6, "b", None), (8, "b", 0.5)])], [third])
+
+
+def nested(path):
+    columns = EVERY_TYPE | {
+        "list": list_of("string"),
+        "map": map_of("int", struct(x="double")),
+    }
+    table = Table(path, columns, file_format="avro")
+    table.append([(*EVERY_VALUE, ["a", None], {1: {"x": 2.5}}), (None,) * len(columns)])
+
+
+def streamed(path):
+    """Just too many rows to be rendered whole, in three files."""
+    table = Table(path, SIMPLE)
+    for start in range(0, 180_000, 60_000):
+        table.append(numbered(start, start + 60_000))
+
+
+def many_files(path):
+    """Too many files to be rendered whole, with a row each."""
+    table = Table(path, SIMPLE)
+    table.commit([table.data_file([row]) for row in numbered(0, 65)])
+
+
+def main():
+    root = Path(sys.argv[1]).resolve()
+    shutil.rmtree(root, ignore_errors=True)
+    for build in (mixed, nested, streamed, many_files):
+        build(root / build.__name__)
+    shutil.copytree(DEMO, root / "orders")
+
+
+if __name__ == "__main__":
+    main()
