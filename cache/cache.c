@@ -39,6 +39,12 @@ static size_t charge(const struct cache_entry *entry)
 	return sizeof(*entry) + entry->value.bytes;
 }
 
+/* Such a value goes first, rather than pushing out all else. */
+static bool is_oversized(const struct cache_entry *entry)
+{
+	return charge(entry) > entry->cache->settings.max_bytes;
+}
+
 static int64_t now_ms(const struct cache *cache)
 {
 	return cache->settings.expiry_ms ? cache->settings.now_ms() : 0;
@@ -222,7 +228,8 @@ static int load(struct cache *cache, struct cache_key key,
 	entry->loading = false;
 	if (entry->listed)
 		cache->stats.bytes += charge(entry);
-	evict(cache);
+	if (!is_oversized(entry))
+		evict(cache);
 	*out = entry;
 	return 0;
 }
@@ -287,10 +294,9 @@ void cache_resize(struct cache_entry *entry, size_t bytes)
 
 static void join_ring(struct cache *cache, struct cache_entry *entry)
 {
-	/* What can never fit goes first, rather than pushing out all else. */
-	struct cache_entry *older = charge(entry) > cache->settings.max_bytes ?
-					    &cache->idle :
-					    cache->idle.older;
+
+	struct cache_entry *older =
+		is_oversized(entry) ? &cache->idle : cache->idle.older;
 
 	entry->used_ms = now_ms(cache);
 	entry->older = older;

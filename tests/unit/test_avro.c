@@ -1,0 +1,190 @@
+/* Our direct decoding of manifests, against libavro-c's of the same records. */
+#include "model/format/avro/generic.h"
+#include "tests/unit/unit.h"
+
+/* Steps to the member with that field id, and through any union. */
+static const struct shape *enter(const struct shape *record,
+				 avro_value_t *value, int32_t id)
+{
+	avro_value_t parent = *value;
+	size_t i = 0;
+
+	while (record->members[i].id != id)
+		ck_assert_uint_lt(++i, record->member_count);
+	ck_assert_int_eq(avro_value_get_by_index(&parent, i, value, NULL), 0);
+	parent = *value;
+	if (avro_value_get_type(&parent) == AVRO_UNION)
+		ck_assert_int_eq(avro_value_get_current_branch(&parent, value),
+				 0);
+	return shape_unwrap(record->members[i].shape);
+}
+
+static int64_t long_at(const struct shape *record, avro_value_t value,
+		       int32_t id)
+{
+	int64_t large = 0;
+	int32_t small = 0;
+
+	ck_assert_int_eq(enter(record, &value, id)->kind == SHAPE_INT ?
+				 avro_value_get_int(&value, &small) :
+				 avro_value_get_long(&value, &large),
+			 0);
+	return large + small;
+}
+
+static const char *text_at(const struct shape *record, avro_value_t value,
+			   int32_t id)
+{
+	const char *text = NULL;
+	size_t len;
+
+	enter(record, &value, id);
+	ck_assert_int_eq(avro_value_get_string(&value, &text, &len), 0);
+	return text;
+}
+
+static void compare_bounds(const struct shape *file, avro_value_t bounds,
+			   const struct entry_extras *extras)
+{
+	const struct shape *pair = enter(file, &bounds, 125)->members[0].shape;
+	size_t seen = 0, count = 0;
+
+	for (size_t i = 0; i < extras->metrics.count; i++) {
+		const struct metric *metric = &extras->metrics.items[i];
+		const void *bytes = NULL;
+		avro_value_t item;
+		size_t len = 0;
+
+		if (metric->kind != METRIC_LOWER)
+			continue;
+		ck_assert_int_eq(
+			avro_value_get_by_index(&bounds, seen++, &item, NULL),
+			0);
+		ck_assert_int_eq(metric->field_id, long_at(pair, item, 126));
+		enter(pair, &item, 127);
+		ck_assert_int_eq(avro_value_get_bytes(&item, &bytes, &len), 0);
+		ck_assert(
+			span_equal(metric->bound, (struct span){ bytes, len }));
+	}
+	if (avro_value_get_type(&bounds) == AVRO_ARRAY)
+		ck_assert_int_eq(avro_value_get_size(&bounds, &count), 0);
+	ck_assert_uint_eq(seen, count);
+}
+
+static size_t compare_manifest(const struct layout *layout,
+			       const struct manifest_file *file, bool fully)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	SCOPED(arena_release) struct arena arena = { 0 };
+	SCOPED(entry_reader_release)
+	struct entry_reader ours = { .arena = &arena };
+	SCOPED(records_release) struct records theirs = { 0 };
+	SCOPED(generic_release) struct generic generic = { 0 };
+	struct manifest_entry entry;
+	struct error err;
+
+	ASSERT_OK(
+		locator_resolve(&layout->locator, file->path, &location, &err),
+		err);
+	ASSERT_OK(entry_reader_open(&ours, layout, file, buffer_text(&location),
+				    &err),
+		  err);
+	ASSERT_OK(records_open(&theirs, layout, buffer_text(&location), &err),
+		  err);
+	ASSERT_OK(generic_init(&generic, theirs.shape, &err), err);
+	while (records_next(&theirs, &err) > 0) {
+		const struct shape *shape;
+		avro_value_t data_file;
+
+		ASSERT_OK(generic_read(&generic, &theirs.in, &err), err);
+		ck_assert_int_eq(entry_reader_next(&ours, fully, &entry, &err),
+				 1);
+		data_file = generic.record;
+		shape = enter(theirs.shape, &data_file, 2);
+		ck_assert_int_eq(entry.status,
+				 long_at(theirs.shape, generic.record, 0));
+		ck_assert_int_eq(entry.content, long_at(shape, data_file, 134));
+		ck_assert_str_eq(entry.path, text_at(shape, data_file, 100));
+		ck_assert_str_eq(entry.format, text_at(shape, data_file, 101));
+		ck_assert_int_eq(entry.record_count,
+				 long_at(shape, data_file, 103));
+		ck_assert_int_eq(entry.size_bytes,
+				 long_at(shape, data_file, 104));
+		if (fully)
+			compare_bounds(shape, data_file, &ours.extras);
+	}
+	ck_assert_int_eq(entry_reader_next(&ours, fully, &entry, &err), 0);
+	return theirs.count;
+}
+
+static size_t compare_table(const char *fixture)
+{
+	SCOPED(opened_release) struct opened o = { 0 };
+	SCOPED(metadata_release) struct metadata *version = NULL;
+	struct error err;
+	size_t compared = 0;
+
+	ASSERT_OK(opened_init(&o, unit_fixture(fixture), "", &err), err);
+	version = table_peek(o.tree.root->subject.table);
+	for (size_t i = 0; i < version->snapshots.count; i++) {
+		SCOPED(memo_release) const struct manifest_list *list = NULL;
+
+		ASSERT_OK(manifest_list_get(version->layout,
+					    version->snapshots.items[i], &list,
+					    &err),
+			  err);
+		for (size_t k = 0; k < 2 * list->files.count; k++)
+			compared += compare_manifest(version->layout,
+						     &list->files.items[k / 2],
+						     k % 2);
+	}
+	return compared;
+}
+
+START_TEST(entries_are_what_libavro_reads)
+{
+	ck_assert_uint_gt(compare_table("orders"), 100);
+	ck_assert_uint_gt(compare_table("mixed"), 20);
+}
+END_TEST
+
+START_TEST(refuses_schemas_that_could_run_away)
+{
+	static const struct {
+		const char *type, *word;
+	} cases[] = {
+		{ "\"r\"", "contains itself" },
+		{ "{\"type\":\"array\",\"items\":\"null\"}", "empty values" },
+		{ "{\"type\":\"fixed\",\"name\":\"f\",\"size\":-1}",
+		  "no size" },
+		{ "{\"type\":\"record\",\"name\":\"s\"}", "no members" },
+		{ "\"null\"", "root" },
+		{ "{", "Avro schema" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		SCOPED(arena_release) struct arena arena = { 0 };
+		SCOPED(buffer_release) struct buffer json = { 0 };
+		const struct shape *shape;
+		struct error err;
+
+		buffer_printf(&json,
+			      "{\"type\":\"record\",\"name\":\"r\",\"fields\":["
+			      "{\"name\":\"a\",\"type\":%s}]}",
+			      cases[i].type);
+		ck_assert_int_lt(
+			shape_parse(&shape, buffer_span(&json), &arena, &err),
+			0);
+		ck_assert_msg(strstr(err.message, cases[i].word), "%s",
+			      err.message);
+	}
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	return unit_suite(
+		"avro",
+		(const TTest *[]){ entries_are_what_libavro_reads,
+				   refuses_schemas_that_could_run_away, NULL });
+}

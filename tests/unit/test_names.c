@@ -1,0 +1,97 @@
+/* Locations, and the names that files get in a folder. */
+#include "model/io/location.h"
+#include "tests/unit/unit.h"
+
+static struct span location_at(const void *locations, size_t index)
+{
+	return span_of(((const char *const *)locations)[index]);
+}
+
+/* Checks that every name finds its own location, and gives them all. */
+static void name_all(const char *const *locations, size_t count,
+		     struct buffer *names)
+{
+	SCOPED(naming_release)
+	struct naming naming = { locations, count, location_at };
+	struct error err;
+
+	ASSERT_OK(naming_build(&naming, &err), err);
+	for (size_t i = 0; i < count; i++) {
+		size_t by_name, by_location;
+
+		naming_put(&naming, i, &names[i]);
+		ck_assert(names[i].len && names[i].len <= NAME_MAX_BYTES &&
+			  !strchr(buffer_text(&names[i]), '/'));
+		ASSERT_OK(naming_find(&naming, buffer_span(&names[i]), &by_name,
+				      &err),
+			  err);
+		ASSERT_OK(naming_find_location(&naming, span_of(locations[i]),
+					       &by_location, &err),
+			  err);
+		ck_assert_str_eq(locations[by_name], locations[i]);
+		ck_assert_uint_eq(by_location, by_name);
+		ck_assert(naming_is_repeat(&naming, i) == (by_name != i));
+	}
+}
+
+START_TEST(names_stay_distinct_even_from_hashed_ones)
+{
+	const char *locations[] = { "/a/x.orc", "/a/x.orc", "/b/x.orc",
+				    "/a/..",	"/a/",	    "/a/5%\n",
+				    "/y",	"/y",	    NULL };
+	struct buffer names[COUNT_OF(locations)] = { 0 };
+	SCOPED(buffer_release) struct buffer impostor = { 0 };
+
+	name_all(locations, COUNT_OF(locations) - 1, names);
+	ck_assert(span_starts(buffer_span(&names[0]), SPAN("x-")) &&
+		  span_ends(buffer_span(&names[0]), SPAN(".orc")));
+	ck_assert_str_eq(buffer_text(&names[3]), "%2E%2E");
+	ck_assert_str_eq(buffer_text(&names[5]), "5%25%0A");
+	ck_assert_str_eq(buffer_text(&names[7]), "y");
+
+	buffer_printf(&impostor, "/c/%s", buffer_text(&names[0]));
+	locations[COUNT_OF(locations) - 1] = buffer_text(&impostor);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		names[i].len = 0;
+	name_all(locations, COUNT_OF(locations), names);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		buffer_release(&names[i]);
+}
+END_TEST
+
+START_TEST(every_spelling_of_a_location_becomes_one)
+{
+	static const char *const cases[][2] = {
+		{ "file:/x/y", "/x/y" },
+		{ "file:///x//y/", "/x/y" },
+		{ "file://localhost/x", "/x" },
+		{ "./x/./y", "x/y" },
+		{ "file://x/y", "x/y" },
+		{ "/", "/" },
+		{ "/x/../y", "/x/../y" },
+		{ "s3a://b/k//a%2F+", "s3://b/k//a%2F+" },
+		{ "S3N://b/k", "s3://b/k" },
+		{ "/a:/b", "/a:/b" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		SCOPED(buffer_release) struct buffer out = { 0 };
+
+		location_normalise(&out, span_of(cases[i][0]));
+		ck_assert_str_eq(buffer_text(&out), cases[i][1]);
+	}
+	ck_assert(location_same_file(SPAN("hdfs://h:1/p"), SPAN("/p")));
+	ck_assert(location_same_file(SPAN("s3a://b/p"), SPAN("s3://b/p")));
+	ck_assert(!location_same_file(SPAN("s3://a/p"), SPAN("s3://b/p")));
+	ck_assert(!location_within(SPAN("/table2/x"), SPAN("/table"), NULL));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	return unit_suite(
+		"names",
+		(const TTest *[]){ names_stay_distinct_even_from_hashed_ones,
+				   every_spelling_of_a_location_becomes_one,
+				   NULL });
+}
