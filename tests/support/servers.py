@@ -36,6 +36,10 @@ def is_free(port: int) -> bool:
     return False
 
 
+def knock(port: int) -> None:
+    socket.create_connection(("127.0.0.1", port), timeout=5).close()
+
+
 def free_ports(count: int) -> list[int]:
     """Below those that the kernel hands out, so that none is taken meanwhile."""
     candidates = random.SystemRandom().sample(range(12000, 20000), 100)
@@ -145,11 +149,20 @@ def seaweedfs(folder: Path) -> Iterator[Store]:
     }
     (folder / "data").mkdir(parents=True)
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    command = f"""weed server -dir=data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false
-        -master.port={master} -volume.port={volume} -filer -filer.port={filer} -s3 -s3.port={s3}
-        -s3.port.iceberg={iceberg} -s3.config=s3.json -master.volumeSizeLimitMB=64 -volume.max=50
+    common = "-ip=127.0.0.1 -ip.bind=127.0.0.1"
+    back = f"""weed server {common} -dir=../data -master.telemetry=false -master.port={master}
+        -volume.port={volume} -master.volumeSizeLimitMB=64 -volume.max=50
         -volume.preStopSeconds=0"""
-    with running(command.split(), folder) as once_ready:
+    # Apart, to name the master as it names itself: a filer that is redirected may spin for good.
+    front = f"""weed filer {common} -master=127.0.0.1:{master}.{master + GRPC_OFFSET} -port={filer}
+        -defaultStoreDir=../data -s3 -s3.ip.bind=127.0.0.1 -s3.port={s3} -s3.port.iceberg={iceberg}
+        -s3.config=../s3.json"""
+    with (
+        running(back.split(), folder / "back") as once_up,
+        contextlib.ExitStack() as stack,
+    ):
+        once_up(knock, volume)
+        once_ready = stack.enter_context(running(front.split(), folder / "front"))
         once_ready(store.put, "plain")
         once_ready(store.put, "plain/ready", b"once a volume takes this")
         subprocess.run(
