@@ -50,7 +50,7 @@ static int run_mount(struct options *options)
 	if (rc == 0 && !options->foreground)
 		rc = daemon_fork(options->env.mountpoint, &err);
 	if (rc == 0)
-		rc = tree_open(&tree, options, &err);
+		rc = options_open_tree(options, &tree, &err);
 	if (rc == 0)
 		rc = mount_serve(&tree, options, daemon_detach, &err);
 	return rc < 0 ? fail(rc, &err) : EXIT_SUCCESS;
@@ -60,7 +60,7 @@ static int run_browse(struct options *options)
 {
 	SCOPED(tree_release) struct tree tree = { 0 };
 	struct error err;
-	int status = EXIT_SUCCESS, rc = tree_open(&tree, options, &err);
+	int status = EXIT_SUCCESS, rc = options_open_tree(options, &tree, &err);
 
 	if (rc == 0 && options->command == COMMAND_LS)
 		rc = browse_list(

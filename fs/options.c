@@ -381,6 +381,14 @@ void options_describe(const struct options *options, struct buffer *out)
 	}
 }
 
+int options_open_tree(struct options *options, struct tree *tree,
+		      struct error *err)
+{
+	TRY(tree_connect(tree, &options->env, options->source, err));
+	options_describe(options, &tree->settings);
+	return tree_make_root(tree, options->spreadsheet, err);
+}
+
 void options_release(struct options *options)
 {
 	vector_release(&options->paths);

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "fs/tree/tree.h"
 #include "model/io/environment.h"
 
 enum command {
@@ -53,6 +54,10 @@ MUST_CHECK int options_read_file(struct options *options, const char *path,
 
 /* Appends the settings in force, one a line, with no secret among them. */
 void options_describe(const struct options *options, struct buffer *out);
+
+/* Opens the tree of SOURCE, which `options` must outlive. */
+MUST_CHECK int options_open_tree(struct options *options, struct tree *tree,
+				 struct error *err);
 
 void options_release(struct options *options);
 

@@ -1,7 +1,7 @@
 /* Serving a tree through FUSE. */
 #pragma once
 
-#include "fs/tree/tree.h"
+#include "fs/options.h"
 
 /* Checks that the mountpoint is free, and tells the environment its real path.
  */

@@ -5,7 +5,7 @@
 #include <fuse_lowlevel.h>
 
 #include "fs/fuse/inodes.h"
-#include "fs/tree/tree.h"
+#include "fs/options.h"
 #include "model/base/cancel.h"
 
 struct server;

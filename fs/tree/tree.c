@@ -72,31 +72,39 @@ int tree_table(struct tree *tree, struct digest identity,
 	return rc;
 }
 
-int tree_open(struct tree *tree, struct options *options, struct error *err)
+int tree_connect(struct tree *tree, struct environment *env, const char *source,
+		 struct error *err)
 {
 	SCOPED(table_release) struct table *table = NULL;
 	SCOPED(metadata_release) struct metadata *first = NULL;
-	struct subject subject = { .env = &options->env,
-				   .spreadsheet = options->spreadsheet };
 	struct connection connection = { 0 };
 
 	pthread_mutex_init(&tree->lock, NULL);
-	tree->env = &options->env;
-	TRY(environment_start(tree->env, err));
-	TRY(catalog_connect(&connection, tree->env, options->source, err));
+	tree->env = env;
+	TRY(environment_start(env, err));
+	TRY(catalog_connect(&connection, env, source, err));
 	tree->catalog = connection.catalog;
 	if (connection.table) {
 		TRY(table_new(&table, connection.table, err));
 		TRY(insert(tree, 0, (struct digest){ 0 }, table, err));
 		TRY(table_acquire(table, &first, err));
 	}
-	if (tree->env->refresh_ms == UNKNOWN)
-		tree->env->refresh_ms = connection.remote ? REMOTE_REFRESH_MS :
-							    LOCAL_REFRESH_MS;
-	options_describe(options, &tree->settings);
+	if (env->refresh_ms == UNKNOWN)
+		env->refresh_ms = connection.remote ? REMOTE_REFRESH_MS :
+						      LOCAL_REFRESH_MS;
+	return 0;
+}
+
+int tree_make_root(struct tree *tree, bool spreadsheet, struct error *err)
+{
+	struct table *table =
+		tree->catalog ? NULL : tree->tables.items[0]->table;
+	struct subject subject = { .env = tree->env,
+				   .table = table,
+				   .spreadsheet = spreadsheet };
+
 	TRY(buffer_check(&tree->settings, err));
 	subject.settings = buffer_text(&tree->settings);
-	subject.table = table;
 	return node_new_root(&tree->root, tree,
 			     table ? &table_kind : &namespace_kind, &subject,
 			     err);

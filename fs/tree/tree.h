@@ -1,7 +1,6 @@
 /* Everything that one SOURCE shows, and the tables in use below it. */
 #pragma once
 
-#include "fs/options.h"
 #include <pthread.h>
 
 #include "fs/tree/node.h"
@@ -17,7 +16,7 @@ struct tree {
 	struct node *root;
 	struct catalog *catalog; /* NULL if the root is a table */
 	struct environment *env;
-	struct buffer settings;
+	struct buffer settings; /* the text of .icebergfs/config */
 	_Atomic uint64_t round; /* counts refreshes */
 	struct tree_observer observer;
 
@@ -25,9 +24,13 @@ struct tree {
 	VECTOR(struct tree_table *) tables; /* by identity */
 };
 
-/* Connects, and loads the table if SOURCE is one. `options` must outlive it. */
-MUST_CHECK int tree_open(struct tree *tree, struct options *options,
-			 struct error *err);
+/* Connects, and loads the table if `source` is one. `env` must outlive it. */
+MUST_CHECK int tree_connect(struct tree *tree, struct environment *env,
+			    const char *source, struct error *err);
+
+/* Follows tree_connect(), once the caller has written `settings`. */
+MUST_CHECK int tree_make_root(struct tree *tree, bool spreadsheet,
+			      struct error *err);
 
 /* A reference to the one table with that identity. Does not load it. */
 MUST_CHECK int tree_table(struct tree *tree, struct digest identity,

@@ -35,7 +35,7 @@ int opened_init(struct opened *o, const char *source, const char *options,
 
 	TRY(options_parse(&o->options, COUNT_OF(words), (char *const *)words,
 			  err));
-	return tree_open(&o->tree, &o->options, err);
+	return options_open_tree(&o->options, &o->tree, err);
 }
 
 int unit_collect(void *buffer, const struct iovec *pieces, int count,

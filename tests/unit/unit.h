@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-#include "fs/tree/tree.h"
+#include "fs/options.h"
 
 /* Each program defines this. */
 Suite *test_suite(void);
