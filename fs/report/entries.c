@@ -208,7 +208,8 @@ static int put_deletes(struct jwrite *w, const struct subject *subject,
 	if (entry->content == CONTENT_DATA)
 		TRY(delete_index_get(subject->layout, subject->snapshot, &index,
 				     err));
-	TRY(delete_index_match(index, entry, &match, err));
+	if (index)
+		TRY(delete_index_match(index, entry, &match, err));
 	jwrite_open(w, "delete_files", '[');
 	TRY(put_groups(w, index, match.positions.items, match.positions.count,
 		       err));

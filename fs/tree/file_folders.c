@@ -20,7 +20,7 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 	const struct subject *subject = &visit->folder->subject;
 	const struct diff_query diff = { visit->now->layout, subject->base,
 					 subject->snapshot };
-	int folder = visit->folder->variant;
+	enum file_folder folder = (enum file_folder)visit->folder->variant;
 	struct fileset_query query;
 
 	if (folder == FOLDER_DATA || folder == FOLDER_DELETES)

@@ -134,7 +134,7 @@ static int resolve_pair(const struct metadata *metadata, const char *name,
 	     dots = strstr(dots + 1, "..")) {
 		rc = revision_resolve(metadata, span_between(name, dots), from,
 				      err);
-		if (rc == 0)
+		if (rc >= 0)
 			rc = revision_resolve(metadata, span_of(dots + 2), to,
 					      err);
 	}

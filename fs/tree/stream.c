@@ -79,7 +79,7 @@ static int append(struct stream *s, struct error *err)
 
 	TRY(seek_index_offer(
 		s->index, (struct seek_point){ s->end, s->chunk.start }, err));
-	if (last && last->len < SMALL_CHUNK_BYTES && !last->failed) {
+	if (s->window.count && last->len < SMALL_CHUNK_BYTES && !last->failed) {
 		buffer_put(last, buffer_span(&s->chunk.text));
 		TRY(buffer_check(last, err));
 	} else {

@@ -129,6 +129,7 @@ static int end_block(struct container *c, size_t len, struct span *data,
 		     struct error *err)
 {
 	TRY(peek(c, c->offset, len + sizeof(c->sync), data, err));
+	/* NOLINTNEXTLINE(*NonNullParamChecker): no file means bytes. */
 	if (memcmp(data->data + len, c->sync, sizeof(c->sync)) != 0)
 		return error_damaged(
 			err, "corrupt: no Avro sync marker at offset %" PRIu64,
