@@ -95,7 +95,12 @@ class Store:
 
     def upload(self, folder: Path, prefix: str) -> None:
         def put_file(path: Path) -> None:
-            self.put(f"{prefix}/{path.relative_to(folder)}", path.read_bytes())
+            key, body = f"{prefix}/{path.relative_to(folder)}", path.read_bytes()
+            for pause in (0.1, 0.5, 2):  # a busy SeaweedFS may ask to be tried again
+                with contextlib.suppress(OSError):
+                    return self.put(key, body)
+                time.sleep(pause)
+            return self.put(key, body)
 
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(put_file, filter(Path.is_file, folder.rglob("*"))))
