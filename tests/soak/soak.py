@@ -24,7 +24,7 @@ from support import Mount, wait_until
 from support.mounting import is_mounted
 
 READERS = 32
-OPTIONS = ["memory=256K", "refresh=0.2", "auto_unmount"]
+OPTIONS = ["memory=64K", "refresh=0.2", "auto_unmount"]
 STUCK_SECONDS = 180  # for any one step
 LS_SECONDS = 20
 TREND_SECONDS = 120  # a shorter run is all warming up
