@@ -63,4 +63,4 @@ MUST_CHECK int scan_keep_deletes(struct scan *scan,
 				 const struct snapshot *snapshot,
 				 const struct delete_index **out,
 				 struct error *err);
-void scan_clear(void *scan);
+void scan_clear(void *value);

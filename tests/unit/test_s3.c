@@ -80,8 +80,7 @@ static const struct {
 static const char *const bad_documents[] = {
 	"",
 	"<ListBucketResult><Contents><Key>a</Key><Size>1</Size></Contents>",
-	"<ListBucketResult><Contents><Key>a</Key></Contents></"
-	"ListBucketResult>",
+	"<R><Contents><Key>a</Key></Contents></R>",
 	"<R><Contents><Key>a</Key><Size>-1</Size></Contents></R>",
 	"<R><Contents><LastModified>today</LastModified></Contents></R>",
 	"<!DOCTYPE R [<!ENTITY a 'b'>]><R>&a;</R>",
