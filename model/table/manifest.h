@@ -22,8 +22,8 @@ MUST_CHECK int manifest_get(const struct layout *layout,
 
 /* Manifests held together. Starts zeroed. */
 struct manifest_group {
-	VECTOR(const struct manifest_file *)
-		files;			   /* borrowed; the caller's to fill */
+	/* Borrowed; the caller's to fill. */
+	VECTOR(const struct manifest_file *) files;
 	const struct manifest **manifests; /* for each of those, once loaded */
 };
 

@@ -28,8 +28,7 @@ START_TEST(the_next_version_shares_every_unchanged_node)
 {
 	SCOPED(opened_release) struct opened o = { 0 };
 	SCOPED(metadata_release)
-	struct metadata *first = NULL,
-			*second = NULL, *third = NULL;
+	struct metadata *first = NULL, *second = NULL, *third = NULL;
 	int64_t indexed;
 
 	open_mixed(&o);
