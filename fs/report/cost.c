@@ -19,7 +19,7 @@ static bool within(int64_t count, int64_t most)
 
 bool cost_local(const struct subject *subject)
 {
-	return !layout_is_remote(subject->layout);
+	return !subject->layout->is_remote;
 }
 
 static int64_t count_entries(const struct subject *subject,

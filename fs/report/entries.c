@@ -112,7 +112,8 @@ static int put_members(void *context, const struct manifest_entry *entry,
 	struct jwrite *w = &page->w;
 
 	jwrite_text(w, "status", span_of(statuses[entry->status]));
-	json_put_id(w, "snapshot_id", entry->snapshot_id);
+	json_put_id(w, "snapshot_id",
+		    layout_snapshot_id(page->layout, entry->snapshot_id));
 	json_put_count(w, "sequence_number", entry->sequence_number);
 	json_put_count(w, "file_sequence_number", extras->file_sequence_number);
 	jwrite_text(w, "content", span_of(entry_content_name(entry)));
@@ -161,7 +162,7 @@ static int render_entries(const struct subject *subject, struct buffer *out,
 }
 
 static void put_commit(struct jwrite *w, const struct metadata *metadata,
-		       int64_t id)
+		       int128_t id)
 {
 	const struct snapshot *commit = metadata_snapshot(metadata, id);
 
@@ -243,7 +244,8 @@ static int render_info(const struct subject *subject, struct buffer *out,
 						       put_members, &page },
 			   err));
 	jwrite_text(&page.w, "manifest", file->path);
-	put_commit(&page.w, subject->metadata, entry->snapshot_id);
+	put_commit(&page.w, subject->metadata,
+		   layout_snapshot_id(subject->layout, entry->snapshot_id));
 	TRY(put_deletes(&page.w, subject, entry, err));
 	jwrite_close(&page.w, '}');
 	return 0;

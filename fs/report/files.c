@@ -19,7 +19,7 @@ struct section {
 struct files_feed {
 	struct feed feed;
 	struct feed_position at;
-	bool is_diff;
+	const struct subject *subject;
 	struct section sections[SECTIONS];
 	struct buffer path;
 };
@@ -47,7 +47,7 @@ static int put_line(struct files_feed *f, const struct section *section,
 	tsv_text(out, entry->partition->path);
 	tsv_count(out, entry->record_count);
 	tsv_count(out, entry->size_bytes);
-	tsv_id(out, entry->snapshot_id);
+	tsv_id(out, layout_snapshot_id(f->subject->layout, entry->snapshot_id));
 	tsv_count(out, entry->sequence_number);
 	tsv_text(out, entry_path(entry));
 	tsv_end(out);
@@ -62,7 +62,7 @@ static int next(struct feed *feed, struct feed_chunk *chunk, struct error *err)
 	chunk->start = f->at;
 	out->len = chunk->skipped = 0;
 	if (f->at.section == 0) {
-		buffer_puts(out, f->is_diff ? "change\t" : "");
+		buffer_puts(out, f->subject->is_diff ? "change\t" : "");
 		buffer_puts(out,
 			    "path\tcontent\tfile_format\tpartition\trecord_"
 			    "count\tfile_size_in_bytes\tadded_snapshot_"
@@ -147,7 +147,7 @@ static int open_files(struct feed **out, const struct feed_request *request,
 		return error_memory(err);
 	*f = (struct files_feed){ { next, destroy },
 				  request->from,
-				  request->subject->is_diff };
+				  request->subject };
 	rc = load_sections(f->sections, request->subject, err);
 	if (rc < 0)
 		destroy(&f->feed);

@@ -78,6 +78,7 @@ static void put_label(const struct graph *g, size_t index)
 {
 	const struct snapshot *snapshot = g->metadata->snapshots.items[index];
 	struct snapshot_summary summary = snapshot_summary(snapshot);
+	int64_t most = MAX(summary.added_records, summary.deleted_records);
 	struct buffer *out = g->out;
 
 	buffer_printf(out, "%s %s", say_id(snapshot->id).text,
@@ -95,10 +96,7 @@ static void put_label(const struct graph *g, size_t index)
 	if (summary.deleted_records > 0)
 		buffer_printf(out, " -%s",
 			      say_count(summary.deleted_records).text);
-	buffer_puts(out,
-		    summary.added_records > 0 || summary.deleted_records > 0 ?
-			    " rows" :
-			    "");
+	buffer_puts(out, most > 1 ? " rows" : most == 1 ? " row" : "");
 	if (summary.added_delete_files > 0)
 		buffer_printf(
 			out, " +%s",

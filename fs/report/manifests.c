@@ -52,7 +52,8 @@ static int render_list(const struct subject *subject, struct buffer *out,
 		tsv_text(out, content_of(file));
 		tsv_count(out, file->length);
 		tsv_count(out, file->spec_id);
-		tsv_id(out, file->added_snapshot_id);
+		tsv_id(out, layout_snapshot_id(subject->layout,
+					       file->added_snapshot_id));
 		for (size_t k = 0; k < COUNTS; k++)
 			tsv_count(out, count_at(file, k));
 		tsv_text(out, file->path);
@@ -99,7 +100,9 @@ static int render_info(const struct subject *subject, struct buffer *out,
 	jwrite_text(&w, "content", content_of(file));
 	json_put_count(&w, "length", file->length);
 	json_put_count(&w, "partition_spec_id", file->spec_id);
-	json_put_id(&w, "added_snapshot_id", file->added_snapshot_id);
+	json_put_id(
+		&w, "added_snapshot_id",
+		layout_snapshot_id(subject->layout, file->added_snapshot_id));
 	for (size_t k = 0; k < COUNTS; k++)
 		json_put_count(&w, count_names[k], count_at(file, k));
 	json_put_count(&w, "first_row_id", file->first_row_id);

@@ -3,7 +3,7 @@
 #include "fs/report/words.h"
 #include "model/table/revision.h"
 
-#define COMMENT_COLUMN 48
+#define COMMENT_COLUMN 50
 
 #define REV_FORMS                                                            \
 	"REV is the first of these that matches, and may end in ~N for the " \
@@ -55,7 +55,7 @@ static void put_examples(struct buffer *out, const struct metadata *metadata)
 	if (parent)
 		put_example(out, "head diff/main~1..main/rows.csv", "", "",
 			    "which rows changed?");
-	put_example(out, "grep -m3 DELETE changelog.csv || true", "", "",
+	put_example(out, "grep DELETE changelog.csv | sed 3q", "", "",
 		    "which commit removed a row?");
 	put_example(out, "cat health/summary.txt", "", "", "why is it slow?");
 	if (!metadata->pinned && !metadata->ambiguous)

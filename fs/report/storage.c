@@ -120,7 +120,7 @@ static int render_missing(const struct subject *subject, struct buffer *out,
 	/* The latest, or what an expiry has just removed would count. */
 	TRY(table_latest(subject->table, &metadata, err));
 	TRY(reach_get(metadata, REACH_TOLERANT, &reach, err));
-	if (layout_is_remote(metadata->layout))
+	if (metadata->layout->is_remote)
 		TRY(inventory_take(&inventory, metadata->layout, err));
 	buffer_puts(out, "kind\tfile_path\tsnapshot_id\n");
 	for (size_t i = 0; i < reach->files.count; i++) {

@@ -54,7 +54,9 @@ static int find_raw_file(const struct visit *visit, struct node *child,
 	TRY(naming_find(&set->naming, span_of(child->name), &index, err));
 	entry = set->entries.items[index];
 	/* One inode has one time, whichever snapshot it is reached by. */
-	commit = metadata_snapshot(visit->now, entry->snapshot_id);
+	commit = metadata_snapshot(
+		visit->now,
+		layout_snapshot_id(visit->now->layout, entry->snapshot_id));
 	child->modified_ms =
 		commit ? commit->timestamp_ms :
 		visit->now->snapshots.count ?

@@ -61,8 +61,7 @@ static int list_metadata(const struct visit *visit, struct listing *listing,
 	exists = calloc(files->locations.count, sizeof(*exists));
 	if (!exists)
 		return error_memory(err);
-	TRY(parallel_for(files->locations.count, layout_threads(layout),
-			 check_exists,
+	TRY(parallel_for(files->locations.count, layout->threads, check_exists,
 			 &(struct census){ &layout->io, files, exists }, err));
 	for (size_t i = 0; i < files->locations.count; i++) {
 		name.len = 0;

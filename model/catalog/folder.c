@@ -4,7 +4,6 @@
 #include "model/catalog/folder_choice.h"
 #include "model/io/location.h"
 
-#define HINT_NAME "version-hint.text"
 #define LONGEST_HINT_BYTES (8 * KIB)
 /* A change this soon after the last can leave a time stamp as it was. */
 #define SETTLED_MS 2000

@@ -1,6 +1,7 @@
 #include "model/catalog/folder_glimpse.h"
 
 #include "model/catalog/folder.h"
+#include "model/catalog/folder_search.h"
 #include "model/io/location.h"
 
 #define PAGE_ENTRIES 1000
@@ -27,6 +28,20 @@ static int note(void *context, const struct storage_entry *entry,
 	return !glimpse->whole;
 }
 
+/* Locally a hint is proof enough: the one metadata file may be the last of
+ * 80,000 names. */
+static int has_local_hint(const struct file_io *io, const char *folder,
+			  struct error *err)
+{
+	SCOPED(buffer_release) struct buffer hint = { 0 };
+	struct file_status status;
+
+	if (!location_is_local(span_of(folder)))
+		return 0;
+	TRY(search_join(&hint, folder, HINT_NAME, err));
+	return file_io_stat(io, buffer_text(&hint), &status, NULL, err) == 0;
+}
+
 int glimpse_take(struct glimpse *glimpse, const struct file_io *io,
 		 const char *folder, struct error *err)
 {
@@ -38,6 +53,9 @@ int glimpse_take(struct glimpse *glimpse, const struct file_io *io,
 	int rc;
 
 	glimpse_release(glimpse);
+	rc = has_local_hint(io, folder, err);
+	if (rc)
+		return rc;
 	rc = file_io_list(io, &query, err);
 	return rc < 0 && rc != -ENODATA ? rc : glimpse->entries.count > 0;
 }

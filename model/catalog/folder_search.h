@@ -3,6 +3,8 @@
 
 #include "model/catalog/folder_glimpse.h"
 
+#define HINT_NAME "version-hint.text"
+
 struct candidate {
 	const char *name;
 	int64_t number; /* -1 if the name has none */

@@ -21,6 +21,25 @@ static int get_number(const struct environment *env, const char *name,
 	return 0;
 }
 
+/* Other properties may be a catalog's own, but a slip in these would be silent.
+ */
+static int check_cache_names(const struct properties *properties,
+			     struct error *err)
+{
+	for (size_t i = 0; i < properties->values.count; i++) {
+		struct span rest = span_of(properties_name(properties, i));
+
+		if (span_skip(&rest, SPAN(CACHE_PROPERTY(""))) &&
+		    !span_is(rest, "-enabled") &&
+		    !span_is(rest, ".max-total-bytes") &&
+		    !span_is(rest, ".max-content-length") &&
+		    !span_is(rest, ".expiration-interval-ms"))
+			return error_set(err, -EINVAL, "unknown option '%s'",
+					 properties_name(properties, i));
+	}
+	return 0;
+}
+
 static int start_content_cache(struct environment *env, struct error *err)
 {
 	int64_t total_bytes = 104857600, file_bytes = 8388608,
@@ -45,6 +64,7 @@ static int start_content_cache(struct environment *env, struct error *err)
 
 int environment_start(struct environment *env, struct error *err)
 {
+	TRY(check_cache_names(&env->properties, err));
 	TRY(start_content_cache(env, err));
 	env->derived = cache_new(
 		(struct cache_settings){ .max_bytes = env->memory_bytes });

@@ -154,8 +154,8 @@ static int build(void *value, const void *input, struct error *err)
 	table->layout = layout_ref(in->layout);
 	TRY(equality_columns(&table->columns, in->layout, in->schema, first,
 			     &table->arena, err));
-	TRY(parallel_for(in->group->count, layout_threads(in->layout),
-			 load_file, &loader, err));
+	TRY(parallel_for(in->group->count, in->layout->threads, load_file,
+			 &loader, err));
 	TRY(build_filter(table, err));
 	table->memo.bytes =
 		table->keys.slot_count * sizeof(struct digest_slot) +

@@ -77,7 +77,7 @@ int pipeline_new(struct pipeline **out, const struct scan *scan,
 		 struct error *err)
 {
 	const struct environment *env = scan->layout->io.env;
-	bool remote = layout_is_remote(scan->layout);
+	bool remote = scan->layout->is_remote;
 	struct pipeline *p = malloc(sizeof(*p));
 
 	if (!p)

@@ -156,8 +156,7 @@ static int build_table(void *value, const void *input, struct error *err)
 	if (!table->files)
 		return error_memory(err);
 	table->file_count = in.count;
-	TRY(parallel_for(in.count, layout_threads(in.layout), load_file, &in,
-			 err));
+	TRY(parallel_for(in.count, in.layout->threads, load_file, &in, err));
 	for (size_t i = 0; i < in.count; i++)
 		for (size_t k = 0; k < table->files[i]->removals.count; k++)
 			TRY(vector_add(&table->removals, err,

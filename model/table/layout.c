@@ -1,6 +1,7 @@
 #include "model/table/layout.h"
 
 #include "model/base/refcount.h"
+#include "model/io/location.h"
 #include "model/table/mapping.h"
 #include "model/table/recorded.h"
 
@@ -129,7 +130,8 @@ static struct digest identify(const struct layout *layout)
 {
 	struct digest identity = layout->incarnation;
 
-	digest_add_number(&identity, layout->format_version);
+	digest_add_number(&identity, layout->format_version * 2 +
+					     layout->has_unsigned_ids);
 	digest_add_text(&identity, layout->locator.recorded_root);
 	digest_add_text(&identity, layout->locator.root);
 	digest_add_text(&identity, layout->locator.other_root);
@@ -146,6 +148,7 @@ static struct digest identify(const struct layout *layout)
 int layout_load(struct layout **out, const struct layout_input *input,
 		struct layout *previous, struct error *err)
 {
+	SCOPED(buffer_release) struct buffer root = { 0 };
 	SCOPED(layout_release)
 	struct layout *layout = calloc(1, sizeof(*layout));
 
@@ -158,6 +161,12 @@ int layout_load(struct layout **out, const struct layout_input *input,
 	storage_ref(layout->io.s3);
 	TRY(locator_init(&layout->locator, input->origin, &input->clues,
 			 &layout->arena, err));
+	TRY(locator_resolve(&layout->locator,
+			    span_of(layout->locator.recorded_root), &root,
+			    err));
+	layout->is_remote = !location_is_local(buffer_span(&root));
+	layout->threads = file_io_threads(&layout->io, buffer_text(&root));
+	layout->has_unsigned_ids = input->has_unsigned_ids;
 	TRY(load_schemas(layout, input, previous, err));
 	TRY(load_specs(layout, input, previous, err));
 	if (input->mapping)
@@ -198,11 +207,6 @@ const struct schema_column *layout_column(const struct layout *layout,
 	for (size_t i = layout->schemas.count; !column && i > 0; i--)
 		column = schema_find(layout->schemas.items[i - 1], field_id);
 	return column;
-}
-
-size_t layout_threads(const struct layout *layout)
-{
-	return file_io_threads(&layout->io, layout->locator.root);
 }
 
 struct layout *layout_ref(const struct layout *layout)

@@ -18,6 +18,9 @@ struct layout {
 
 	struct file_io io;
 	struct locator locator;
+	bool is_remote;
+	size_t threads;	       /* to spend on the table's small files */
+	bool has_unsigned_ids; /* snapshot ids above INT64_MAX */
 	int format_version;
 	VECTOR(struct schema *) schemas; /* by ascending id */
 	const struct schema *current_schema;
@@ -35,6 +38,7 @@ struct layout {
 struct layout_input {
 	const struct metadata_origin *origin;
 	struct digest incarnation;
+	bool has_unsigned_ids;
 	int format_version;
 	struct locator_clues clues;
 	const char *mapping; /* JSON, or NULL */
@@ -62,13 +66,14 @@ static inline struct cache *layout_cache(const struct layout *layout)
 	return layout->io.env->derived;
 }
 
-static inline bool layout_is_remote(const struct layout *layout)
+/* A snapshot's id from the 64 bits that a manifest has of it. */
+static inline int128_t layout_snapshot_id(const struct layout *layout,
+					  int64_t bits)
 {
-	return layout->io.s3;
+	return layout->has_unsigned_ids && bits < -1 ?
+		       (int128_t)(uint64_t)bits :
+		       bits;
 }
-
-/* How many threads to spend on the table's small files. */
-size_t layout_threads(const struct layout *layout);
 
 struct layout *layout_ref(const struct layout *layout);
 void layout_unref(struct layout *layout);

@@ -103,7 +103,7 @@ int manifest_group_load(struct manifest_group *group,
 			const struct layout *layout, struct error *err)
 {
 	struct group_load load = { layout, group };
-	size_t missing = 0, missing_bytes = 0, threads = layout_threads(layout);
+	size_t missing = 0, missing_bytes = 0, threads = layout->threads;
 
 	group->manifests =
 		calloc(group->files.count + 1, sizeof(*group->manifests));
@@ -122,7 +122,7 @@ int manifest_group_load(struct manifest_group *group,
 		missing_bytes += MIN((uint64_t)group->files.items[i]->length,
 				     WORTH_THREADS_BYTES);
 	}
-	if (missing_bytes < WORTH_THREADS_BYTES && !layout_is_remote(layout))
+	if (missing_bytes < WORTH_THREADS_BYTES && !layout->is_remote)
 		threads = 1;
 	return parallel_for(group->files.count, MIN(threads, missing), load_one,
 			    &load, err);

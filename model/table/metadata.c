@@ -32,6 +32,8 @@ int metadata_build_index(struct metadata *metadata, struct error *err)
 			return error_damaged(err,
 					     "two snapshots have the same id");
 		*slot = (uint32_t)i + 1;
+		metadata->has_unsigned_ids |=
+			metadata->snapshots.items[i]->id > INT64_MAX;
 	}
 	return 0;
 }

@@ -37,6 +37,7 @@ struct metadata {
 	const char *location;	 /* as recorded */
 	int64_t last_updated_ms; /* or UNKNOWN */
 	struct properties properties;
+	bool has_unsigned_ids;
 	const struct snapshot *current;	     /* or NULL */
 	VECTOR(struct snapshot *) snapshots; /* as recorded */
 	VECTOR(struct log_entry) log;
@@ -78,7 +79,7 @@ MUST_CHECK int metadata_ancestry(const struct metadata *metadata,
 MUST_CHECK int metadata_warn(struct metadata *metadata, const char *warning,
 			     struct error *err);
 
-/* For the loader: builds `slots`. */
+/* For the loader: sets `slots` and `has_unsigned_ids`. */
 MUST_CHECK int metadata_build_index(struct metadata *metadata,
 				    struct error *err);
 

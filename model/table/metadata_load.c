@@ -156,6 +156,7 @@ static int load_layout(struct metadata *metadata, struct layout_input *input,
 
 	input->mapping = properties_get(&metadata->properties,
 					"schema.name-mapping.default");
+	input->has_unsigned_ids = metadata->has_unsigned_ids;
 	input->clues.location = metadata->location;
 	input->clues.metadata_path =
 		properties_get(&metadata->properties, "write.metadata.path");

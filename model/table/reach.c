@@ -126,8 +126,7 @@ static int read_manifest(struct builder *b, const struct manifest_file *file,
 static int prefetch(struct builder *b, const struct manifest_list *list,
 		    struct manifest_group *group, struct error *err)
 {
-	for (size_t i = 0; layout_is_remote(b->layout) && i < list->files.count;
-	     i++)
+	for (size_t i = 0; b->layout->is_remote && i < list->files.count; i++)
 		if (map_find(&b->recorded, list->files.items[i].path) ==
 		    MAP_ABSENT)
 			TRY(vector_add(&group->files, err,
@@ -195,8 +194,7 @@ static int add_snapshots(struct builder *b, struct error *err)
 			MIN(b->reach->snapshot_count - b->first, LISTS_AT_ONCE);
 
 		memset(b->lists, 0, sizeof(b->lists));
-		rc = parallel_for(count, layout_threads(b->layout), load_list,
-				  b, err);
+		rc = parallel_for(count, b->layout->threads, load_list, b, err);
 		for (size_t i = 0; i < count; i++) {
 			b->snapshot = b->first + i;
 			if (rc == 0)

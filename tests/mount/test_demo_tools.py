@@ -96,3 +96,11 @@ def test_jq_keeps_snapshot_ids_whole(m):
     assert m.sh("jq -r .current_snapshot_id table.json") == f"{current}\n"
     assert m.sh("""jq -r '."snapshot-id"' current/snapshot.json""") == f"{current}\n"
     assert m.sh("jq -s 'map(.record_count) | add' current/files/*/info.json") == "119\n"
+
+
+def test_the_commands_in_the_trees_readme_work(mount):
+    m = mount(DEMO)
+    commands = m.text("README").partition("Try:\n")[2].splitlines()
+    assert len(commands) == 8
+    for command in commands:
+        assert m.sh(command).strip(), command

@@ -100,7 +100,7 @@ def test_list_elements(make_table):
     add_avro(
         table, kind, "deflate", avro.compress("deflate", avro.long(33 * MIB) + bytes(33 * MIB + 1))
     )
-    check_refused(table, 32 * MIB, "huge.avro", memory_bytes=1500 * MIB)
+    check_refused(table, 32 * MIB, "huge.avro")
 
 
 def test_list_elements_that_take_no_bytes(make_table):
@@ -168,3 +168,10 @@ def test_location_bytes(table):
 def test_partition_fields(table):
     table.set_spec([(f"bucket[{n}]", "id", f"b{n}") for n in range(1, 258)])
     check_refused(table, 256, table.metadata_files[-1].name)
+
+
+def test_gzipped_metadata(make_table):
+    table = make_table(SIMPLE)
+    member = zlib.compress(b" " * (16 * MIB), wbits=31)
+    (table.path / "metadata/v9.gz.metadata.json").write_bytes(member * 65)
+    check_refused(table, GIB, "v9.gz.metadata.json", memory_bytes=3 * GIB)

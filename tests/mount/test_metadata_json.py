@@ -5,7 +5,6 @@ import json
 import pytest
 
 from support import cat, jsonl, ls, refusal, tsv
-from support.manifests import signed
 from support.samples import REGIONAL, SIMPLE, numbered
 from support.schema import described
 
@@ -93,7 +92,7 @@ def test_extreme_snapshot_ids(table, mount, number):
     assert m.link("current") == odd.folder
     assert m.json("table.json")["current_snapshot_id"] == str(number)
     assert m.json(f"at/{number}/snapshot.json")["snapshot-id"] == str(number)
-    assert m.tsv(f"snapshots/{number}/files.tsv")[-1]["added_snapshot_id"] == str(signed(number))
+    assert m.tsv(f"snapshots/{number}/files.tsv")[-1]["added_snapshot_id"] == str(number)
     assert json.loads(m.read("current/pinned.metadata.json"))["current-snapshot-id"] == number
 
 

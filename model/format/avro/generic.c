@@ -111,12 +111,37 @@ int generic_init(struct generic *g, const struct shape *shape,
 	return 0;
 }
 
+/* Of arrays and maps at any depth, in a value that has been checked. */
+static uint64_t count_items(struct cursor *in, const struct shape *shape)
+{
+	uint64_t count = 0, left = 0;
+
+	shape = datum_enter(in, shape);
+	if (shape && shape->kind < SHAPE_ARRAY)
+		datum_skip(in, shape);
+	if (!shape || shape->kind < SHAPE_ARRAY)
+		return 0;
+	for (bool first = true;
+	     shape->kind == SHAPE_RECORD ? first : datum_next_item(in, &left);
+	     first = false) {
+		count += shape->kind != SHAPE_RECORD;
+		for (size_t i = 0; i < shape->member_count; i++)
+			count += count_items(in, shape->members[i].shape);
+	}
+	return count;
+}
+
 int generic_read(struct generic *g, struct cursor *in, struct error *err)
 {
 	const uint8_t *start = in->at;
 
 	/* First, because libavro-c allocates whatever a length asks for. */
 	datum_skip(in, g->shape);
+	if (!in->failed && (size_t)(in->at - start) > LIMIT_BATCH_VALUES &&
+	    count_items(&(struct cursor){ start, in->at }, g->shape) >
+		    LIMIT_BATCH_VALUES)
+		return error_limit(err, "the number of values in one batch",
+				   LIMIT_BATCH_VALUES);
 	avro_reader_memory_set_source(g->reader, (const char *)start,
 				      in->at - start);
 	if (in->failed || avro_value_read(g->reader, &g->record))

@@ -76,8 +76,8 @@ static void take_highest_first(struct bitpack *in, size_t count, uint8_t *out)
 
 		for (unsigned n = in->width; n; n--, bit++)
 			number = number << 1 |
-				 ((uint8_t)in->data[bit / 8] >> (7 - bit % 8) &
-				  1U);
+				 (unsigned)(in->data[bit / 8] >> (7 - bit % 8) &
+					    1);
 		out[i] = (uint8_t)number;
 	}
 	in->next += count;
