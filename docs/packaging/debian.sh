@@ -47,10 +47,10 @@ configure() {
 	return 1
 }
 
-# build FOLDER [MESON_OPTION...]; shows progress only on a terminal.
+# build FOLDER [MESON_OPTION...]: the program alone. Shows progress only on a terminal.
 build() {
 	local quiet=()
 
 	[[ -t 1 ]] || quiet=(--quiet)
-	configure "$@" && ninja -C "$1" "${quiet[@]}"
+	configure "$@" && ninja -C "$1" "${quiet[@]}" icebergfs
 }
