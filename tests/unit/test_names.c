@@ -43,8 +43,8 @@ START_TEST(names_stay_distinct_even_from_hashed_ones)
 	SCOPED(buffer_release) struct buffer impostor = { 0 };
 
 	name_all(locations, COUNT_OF(locations) - 1, names);
-	ck_assert(span_starts(buffer_span(&names[0]), SPAN("x-")) &&
-		  span_ends(buffer_span(&names[0]), SPAN(".orc")));
+	ck_assert(span_starts(span_of(buffer_text(&names[0])), SPAN("x-")) &&
+		  span_ends(span_of(buffer_text(&names[0])), SPAN(".orc")));
 	ck_assert_str_eq(buffer_text(&names[3]), "%2E%2E");
 	ck_assert_str_eq(buffer_text(&names[5]), "5%25%0A");
 	ck_assert_str_eq(buffer_text(&names[7]), "y");
