@@ -25,7 +25,8 @@ from support.mounting import is_mounted
 
 READERS = 32
 OPTIONS = ["memory=64K", "refresh=0.2", "auto_unmount"]
-STUCK_SECONDS = 180  # for any one step
+# Readers wait for a step that is slow, so one that never ends cannot blame the load.
+SLOW_SECONDS, STUCK_SECONDS = 60, 240
 LS_SECONDS = 20
 TREND_SECONDS = 120  # a shorter run is all warming up
 # The last quarter's median may exceed the second's by a fifth, and by this.
@@ -35,7 +36,8 @@ SLACK = {"resident MB": 8, "descriptors": 16, "threads": 16, "inodes": 100}
 class Soak:
     def __init__(self, mount, history, seed):
         self.mount, self.history, self.seed = mount, history, seed
-        self.stop = threading.Event()
+        self.stop, self.is_waiting = threading.Event(), False
+        self.longest = 0, ""
         self.failures, self.samples, self.ls_seconds = [], [], []
         self.doing = {}  # by thread: what, since when, and for how long it may
         self.lock = threading.Lock()
@@ -70,6 +72,8 @@ class Soak:
             with self.history.lease() as offered:
                 self.step(name, getattr(reader, name), offered)
             (name,) = pick.choices(names, WEIGHTS.values())
+            while self.is_waiting and not self.stop.is_set():
+                time.sleep(0.1)
 
     def commit(self):
         version = self.history.commit()
@@ -109,8 +113,11 @@ class Soak:
     def check_health(self):
         assert self.mount.process.poll() is None, "the daemon ended"
         assert not self.failures, self.failures[0]
-        for name, since, limit in list(self.doing.values()):
-            assert time.monotonic() - since < limit, f"{name} is stuck"
+        now, steps = time.monotonic(), list(self.doing.values())
+        for name, since, limit in steps:
+            assert now - since < limit, f"{name} is stuck"
+            self.longest = max(self.longest, (now - since, name))
+        self.is_waiting = any(now - since > SLOW_SECONDS for _, since, _ in steps)
 
     def run(self, seconds):
         threads = [self.start(self.read, number) for number in range(READERS)]
@@ -123,6 +130,10 @@ class Soak:
                 if time.monotonic() > end and self.counts["SIGHUP"]:
                     self.stop.set()
             self.check_health()
+        except BaseException:
+            self.mount.expected_status = -signal.SIGKILL
+            self.mount.process.kill()  # frees the readers
+            raise
         finally:
             self.stop.set()
 
@@ -151,6 +162,7 @@ class Soak:
         print(", ".join(f"{name} {count}" for name, count in sorted(self.counts.items())))
         middle, most = statistics.median(self.ls_seconds), max(self.ls_seconds)
         print(f"ls -l beside the readers: median {middle:.3f} s, at most {most:.3f} s")
+        print("the longest step: {:.1f} s, {}".format(*self.longest))
 
 
 def kill(mount):
