@@ -109,14 +109,22 @@ static inline char *write_real(char *at, double real, bool single, bool json)
 	return at + quoted;
 }
 
-/* Inlined with a constant `kind`, which gives each type a loop of its own. */
+/* What the loops below are compiled for, each on its own. */
+enum word_kind {
+	WORD_INTEGER,
+	WORD_DECIMAL,
+	WORD_REAL,
+	WORD_MICROS,
+	WORD_NANOS
+};
+
+/* Inlined with a constant `kind`. */
 static inline __attribute__((always_inline)) void
 spell_words(struct cells *cells, const struct cells_input *in,
-	    enum type_kind kind)
+	    enum word_kind kind)
 {
 	const bool json = in->style == STYLE_JSON;
-	const bool quoted =
-		json && (kind == TYPE_DECIMAL || kind == TYPE_TIMESTAMP);
+	const bool quoted = json && kind != WORD_INTEGER && kind != WORD_REAL;
 	const struct type type = in->node->field->type;
 	const int64_t *integers = buffer_items(&in->column->values);
 	const double *reals = buffer_items(&in->column->values);
@@ -124,7 +132,7 @@ spell_words(struct cells *cells, const struct cells_input *in,
 		in->column->valid.len ? in->column->valid.data : NULL;
 	const uint32_t *slots = in->slots;
 	struct slice *slices = cells->slices;
-	char *const text = cells->own.data, *at = mempcpy(text, "null", 4);
+	char *const text = cells->own.data, *start = mempcpy(text, "null", 4);
 	struct spell_day day = { 0 };
 
 	/* A null slot holds zero, and spelling it beats a branch that misses.
@@ -133,28 +141,29 @@ spell_words(struct cells *cells, const struct cells_input *in,
 		const size_t slot = slots[i];
 		const uint32_t present =
 			valid ? 0 - (uint32_t)valid[slot] : UINT32_MAX;
-		char *const start = at;
+		const int64_t integer = kind == WORD_REAL ? 0 : integers[slot];
+		char *at = start + quoted;
 
-		*at = '"';
-		at += quoted;
-		if (kind == TYPE_LONG)
-			at = digits_signed(at, integers[slot]);
-		else if (kind == TYPE_DECIMAL)
-			at = digits_decimal(at, integers[slot], type.scale);
-		else if (kind == TYPE_DOUBLE)
+		*start = '"';
+		if (kind == WORD_INTEGER)
+			at = digits_signed(at, integer);
+		else if (kind == WORD_DECIMAL)
+			at = digits_decimal(at, integer, type.scale);
+		else if (kind == WORD_REAL)
 			at = write_real(at, reals[slot],
 					type.kind == TYPE_FLOAT, json);
 		else if (present)
-			at = spell_timestamp(
-				at, integers[slot], type.scale == 9,
-				type.kind == TYPE_TIMESTAMPTZ, &day);
-		*at = '"';
-		at += quoted;
+			at = spell_timestamp(at, integer, kind == WORD_NANOS,
+					     type.kind == TYPE_TIMESTAMPTZ,
+					     &day);
+		if (quoted)
+			*at++ = '"';
 		slices[i] = (struct slice){ (uint32_t)(start - text) & present,
 					    ((uint32_t)(at - start) & present) |
 						    (json ? 4 & ~present : 0) };
+		start = at;
 	}
-	cells->own.len = (size_t)(at - text);
+	cells->own.len = (size_t)(start - text);
 }
 
 /* Gives 1 if it has done the column. */
@@ -166,14 +175,16 @@ static int spell_numbers(struct cells *cells, const struct cells_input *in,
 	if (!buffer_reserve(&cells->own, (in->count + 1) * DIGITS_MAX))
 		return error_memory(err);
 	if (type.kind == TYPE_INT || type.kind == TYPE_LONG)
-		spell_words(cells, in, TYPE_LONG);
+		spell_words(cells, in, WORD_INTEGER);
 	else if (type.kind == TYPE_DECIMAL &&
 		 type_held_as(type) == HELD_INTEGER)
-		spell_words(cells, in, TYPE_DECIMAL);
+		spell_words(cells, in, WORD_DECIMAL);
 	else if (type_held_as(type) == HELD_REAL)
-		spell_words(cells, in, TYPE_DOUBLE);
+		spell_words(cells, in, WORD_REAL);
+	else if (type_is_timestamp(type) && type.scale == 9)
+		spell_words(cells, in, WORD_NANOS);
 	else if (type_is_timestamp(type))
-		spell_words(cells, in, TYPE_TIMESTAMP);
+		spell_words(cells, in, WORD_MICROS);
 	else
 		return 0;
 	return 1;

@@ -6,7 +6,7 @@
 
 /* Cells are spelled and joined in blocks that fit the first-level caches. */
 #define BLOCK_CELLS 4096
-#define BLOCK_ROWS 256
+#define BLOCK_ROWS 96
 /* Copying this much at once covers most cells without a loop or a call. */
 #define STRIDE 32
 

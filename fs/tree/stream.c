@@ -172,11 +172,8 @@ static void close_stream(struct content *content)
 {
 	struct stream *s = (struct stream *)content;
 
-	/* The last read has replied, but may not have let go yet. */
-	pthread_mutex_lock(&s->lock);
 	stop(s);
 	trim(s, UINT64_MAX);
-	pthread_mutex_unlock(&s->lock);
 	vector_release(&s->window);
 	buffer_release(&s->chunk.text);
 	buffer_release(&s->path);

@@ -41,7 +41,8 @@ static inline char *digits_short(char *out, uint32_t value)
 	return out + 8 - zeros;
 }
 
-static inline char *digits_unsigned(char *out, uint64_t value)
+static inline __attribute__((always_inline)) char *
+digits_unsigned(char *out, uint64_t value)
 {
 	const uint64_t base = 100000000;
 
@@ -58,10 +59,10 @@ static inline char *digits_unsigned(char *out, uint64_t value)
 
 static inline char *digits_signed(char *out, int64_t value)
 {
+	if (value >= 0)
+		return digits_unsigned(out, (uint64_t)value);
 	*out = '-';
-	return digits_unsigned(out + (value < 0), value < 0 ?
-							  0 - (uint64_t)value :
-							  (uint64_t)value);
+	return digits_unsigned(out + 1, 0 - (uint64_t)value);
 }
 
 /* `unscaled` with `scale` digits, at most 38, after the point. */

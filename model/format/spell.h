@@ -13,14 +13,14 @@
 struct spell_day {
 	int64_t days;
 	size_t len; /* 0 until something is remembered */
-	char text[32];
+	char text[16];
 };
 
 static inline char *spell_date(char *out, int64_t days, struct spell_day *last)
 {
-	if (last->len && last->days == days) {
+	if (last->len == 10 && last->days == days) {
 		memcpy(out, last->text, sizeof(last->text));
-		return out + last->len;
+		return out + 10;
 	}
 	last->days = days;
 	last->len = (size_t)(calendar_write_date(out, days) - out);
