@@ -45,16 +45,16 @@ def streamed(path):
         table.append(numbered(start, start + 60_000))
 
 
-def many_files(path):
-    """Too many files to be rendered whole, with a row each."""
+def overstated(path):
+    """A few rows that are recorded as many, so that they are streamed, by several threads."""
     table = Table(path, SIMPLE)
-    table.commit([table.data_file([row]) for row in numbered(0, 65)])
+    table.commit([table.data_file([row], record={"record_count": 99999}) for row in numbered(0, 4)])
 
 
 def main():
     root = Path(sys.argv[1]).resolve()
     shutil.rmtree(root, ignore_errors=True)
-    for build in (mixed, nested, streamed, many_files):
+    for build in (mixed, nested, streamed, overstated):
         build(root / build.__name__)
     shutil.copytree(DEMO, root / "orders")
 
