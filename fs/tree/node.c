@@ -39,10 +39,14 @@ int node_new_root(struct node **out, struct tree *tree,
 
 int node_version(struct node *folder, struct metadata **out, struct error *err)
 {
+	int rc;
+
 	*out = NULL;
 	if (!folder->subject.table || folder->kind == &status_kind)
 		return 0;
-	TRY(table_acquire(folder->subject.table, out, err));
+	rc = table_acquire(folder->subject.table, out, err);
+	/* In a fixed folder, the kernel would remember an absence for good. */
+	TRY(rc == -ENOENT && !folder->kind->changes ? -ESTALE : rc);
 	if (folder->subject.snapshot &&
 	    !digest_equal(folder->incarnation, (*out)->layout->incarnation))
 		return error_set(err, -ESTALE,
@@ -157,6 +161,7 @@ int node_lookup(struct node *folder, const char *name, struct node **out,
 bool node_may_move(const struct node *node)
 {
 	return node->subject.metadata ||
+	       (node->subject.layout && !node->subject.snapshot) ||
 	       (node->parent && node->parent->kind->changes &&
 		(node->parent->kind->find || node->kind == &changes_kind));
 }
