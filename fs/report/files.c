@@ -7,6 +7,7 @@
 
 #define CHUNK_BYTES (256 * KIB)
 #define SECTIONS 2
+#define LOOK_AHEAD 8
 
 struct section {
 	const char *change; /* the first cell of a diff's line; else NULL */
@@ -22,7 +23,24 @@ struct files_feed {
 	const struct subject *subject;
 	struct section sections[SECTIONS];
 	struct buffer path;
+	/* Three cells that most lines share with the one before. */
+	struct buffer kind;
+	const struct manifest_entry *kind_of;
 };
+
+static void spell_kind(struct files_feed *f, const struct manifest_entry *entry)
+{
+	const struct manifest_entry *last = f->kind_of;
+
+	if (last && last->partition == entry->partition &&
+	    last->format == entry->format && last->content == entry->content)
+		return;
+	f->kind_of = entry;
+	f->kind.len = 0;
+	tsv_text(&f->kind, span_of(entry_content_name(entry)));
+	tsv_text(&f->kind, span_of(entry->format));
+	tsv_text(&f->kind, entry->partition->path);
+}
 
 static int put_line(struct files_feed *f, const struct section *section,
 		    size_t index, struct buffer *out, struct error *err)
@@ -41,16 +59,15 @@ static int put_line(struct files_feed *f, const struct section *section,
 	if (section->change)
 		tsv_text(out, span_of(section->change));
 	tsv_text(out, buffer_span(&f->path));
-	buffer_puts(out, entry_content_name(entry));
-	buffer_putc(out, '\t');
-	tsv_text(out, span_of(entry->format));
-	tsv_text(out, entry->partition->path);
+	spell_kind(f, entry);
+	buffer_put(out, buffer_span(&f->kind));
 	tsv_count(out, entry->record_count);
 	tsv_count(out, entry->size_bytes);
 	tsv_id(out, layout_snapshot_id(f->subject->layout, entry->snapshot_id));
 	tsv_count(out, entry->sequence_number);
 	tsv_text(out, entry_path(entry));
 	tsv_end(out);
+	TRY(buffer_check(&f->kind, err));
 	return buffer_check(&f->path, err);
 }
 
@@ -73,6 +90,11 @@ static int next(struct feed *feed, struct feed_chunk *chunk, struct error *err)
 	       !out->failed) {
 		const struct section *section = &f->sections[f->at.section - 1];
 
+		if (f->at.item + LOOK_AHEAD < section->files->entries.count)
+			__builtin_prefetch(
+				section->files->entries
+					.items[f->at.item + LOOK_AHEAD]
+					->path);
 		if (f->at.item < section->files->entries.count)
 			TRY(put_line(f, section, f->at.item++, out, err));
 		else
@@ -92,6 +114,7 @@ static void destroy(struct feed *feed)
 		buffer_release(&f->sections[i].prefix);
 	}
 	buffer_release(&f->path);
+	buffer_release(&f->kind);
 	free(f);
 }
 

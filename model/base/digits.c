@@ -116,5 +116,9 @@ void buffer_put_number(struct buffer *b, int128_t value)
 	char *room = buffer_reserve(b, DIGITS_MAX);
 
 	if (room)
-		b->len += (size_t)(digits_decimal(room, value, 0) - room);
+		b->len +=
+			(size_t)((value == (int64_t)value ?
+					  digits_signed(room, (int64_t)value) :
+					  digits_decimal(room, value, 0)) -
+				 room);
 }

@@ -48,10 +48,8 @@ static const char *scan_special(const char *at, const char *end)
 	return len && (uint8_t)*at >= ' ' ? at + len : NULL;
 }
 
-static inline const char *scan_string(const char *at, const char *end)
+static const char *scan_string_rest(const char *at, const char *end)
 {
-	if (at == end || *at++ != '"')
-		return NULL;
 	while (at) {
 		at += bytescan_json(span_between(at, end));
 		if (at == end)
@@ -61,6 +59,27 @@ static inline const char *scan_string(const char *at, const char *end)
 		at = scan_special(at, end);
 	}
 	return NULL;
+}
+
+/* Nearly all of a metadata file is short strings that need no thought. */
+static inline __attribute__((always_inline)) const char *
+scan_string(const char *at, const char *end)
+{
+	bytes16 block;
+
+	if (at == end || *at++ != '"')
+		return NULL;
+	for (; end - at >= (ptrdiff_t)sizeof(block); at += sizeof(block)) {
+		size_t first;
+
+		memcpy(&block, at, sizeof(block));
+		first = bytescan_first(bytescan_test_json(block));
+		if (first < sizeof(block) && at[first] == '"')
+			return at + first + 1;
+		if (first < sizeof(block))
+			break;
+	}
+	return scan_string_rest(at, end);
 }
 
 static inline const char *scan_digits(const char *at, const char *end)

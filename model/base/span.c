@@ -46,6 +46,22 @@ struct span span_trim(struct span s)
 	return s;
 }
 
+/* Eight digits at once: joined into pairs, then fours, then the whole. */
+static bool take_eight(const char *text, uint32_t *out)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t word;
+
+	memcpy(&word, text, sizeof(word));
+	word ^= ones * '0';
+	if ((word | (word + ones * 6)) & ones * 0xf0)
+		return false;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+	*out = (uint32_t)(word * 10000 + (word >> 32));
+	return true;
+}
+
 bool span_to_int128(struct span s, int128_t *out)
 {
 	bool negative = span_skip(&s, SPAN("-"));
@@ -56,6 +72,9 @@ bool span_to_int128(struct span s, int128_t *out)
 	if (!s.len || s.len > 38)
 		return false;
 	/* 19 digits fit a register, and nearly every number ends there. */
+	for (uint32_t eight;
+	     i + 8 <= MIN(s.len, 19) && take_eight(s.data + i, &eight); i += 8)
+		head = head * 100000000 + eight;
 	for (; i < MIN(s.len, 19); i++) {
 		unsigned digit = (unsigned)(s.data[i] - '0');
 

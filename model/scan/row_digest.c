@@ -9,7 +9,7 @@
  * Each row becomes a record of fixed size, filled a column at a time: a byte
  * that says the value is there, and then the value or its digest.
  */
-#define BLOCK_BYTES (32 * KIB)
+#define BLOCK_BYTES (12 * KIB)
 
 struct block {
 	const uint32_t *slots;
@@ -19,7 +19,8 @@ struct block {
 	struct buffer *text;
 };
 
-static inline struct digest digest_bytes(const void *data, size_t len)
+static inline __attribute__((flatten)) struct digest
+digest_bytes(const void *data, size_t len)
 {
 	XXH128_hash_t hash = XXH3_128bits(data, len);
 
@@ -43,18 +44,41 @@ static void fill_words(const struct block *b, const struct column *column,
 		column->dictionary ?
 			buffer_items(&column->dictionary->entries.values) :
 			NULL;
+	const char *valid = column->valid.len ? column->valid.data : NULL;
+	const uint32_t *slots = b->slots;
 	char *at = b->at;
 
-	for (size_t i = 0; i < b->count; i++, at += b->stride) {
-		uint64_t present = !column_is_null(column, b->slots[i]);
-		uint64_t word = entries ? entries[values[b->slots[i]]] :
-					  values[b->slots[i]];
+	for (size_t i = 0, count = b->count, stride = b->stride; i < count;
+	     i++, at += stride) {
+		uint64_t present = valid ? (uint64_t)valid[slots[i]] : 1;
+		uint64_t word =
+			entries ? entries[values[slots[i]]] : values[slots[i]];
 
 		if (reals && (word << 1) > 0xffe0000000000000)
 			word = value_real_bits(__builtin_nan(""));
 		word &= 0 - present;
 		at[0] = (char)present;
 		memcpy(at + 1, &word, sizeof(word));
+	}
+}
+
+static void fill_bytes(const struct block *b, const struct column *column)
+{
+	const uint64_t *codes =
+		column->dictionary ? buffer_items(&column->values) : NULL;
+	const struct column *entries =
+		codes ? &column->dictionary->entries : column;
+	char *at = b->at;
+
+	for (size_t i = 0; i < b->count; i++, at += b->stride) {
+		struct span bytes = column_span(
+			entries, codes ? codes[b->slots[i]] : b->slots[i]);
+		struct digest digest = digest_bytes(bytes.data, bytes.len);
+
+		if (column_is_null(column, b->slots[i]))
+			continue;
+		at[0] = 1;
+		memcpy(at + 1, &digest, sizeof(digest));
 	}
 }
 
@@ -98,6 +122,8 @@ static int fill(struct block *b, const struct projection *node,
 
 	if (node->source && (held == HELD_INTEGER || held == HELD_REAL))
 		fill_words(b, column, held == HELD_REAL);
+	else if (node->source && held == HELD_BYTES)
+		fill_bytes(b, column);
 	else
 		for (size_t i = 0; i < b->count; i++)
 			TRY(fill_one(b, node, column, i, err));

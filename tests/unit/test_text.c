@@ -20,6 +20,7 @@ static void expect(const char *got, const char *right)
 START_TEST(integers_are_as_printf_has_them)
 {
 	char got[DIGITS_MAX], right[DIGITS_MAX];
+	int64_t parsed;
 
 	for (uint64_t i = 0; i < SAMPLES; i++) {
 		int64_t number =
@@ -31,6 +32,11 @@ START_TEST(integers_are_as_printf_has_them)
 		*digits_signed(got, number) = '\0';
 		snprintf(right, sizeof(right), "%" PRId64, number);
 		expect(got, right);
+		if (!span_to_int64(span_of(got), &parsed) || parsed != number)
+			ck_abort_msg("%s does not parse back", got);
+		got[i % strlen(got)] = "/:a\xb5"[i % 4];
+		if (span_to_int64(span_of(got), &parsed))
+			ck_abort_msg("%s parses", got);
 	}
 }
 END_TEST
