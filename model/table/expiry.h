@@ -7,8 +7,8 @@
 struct expiry {
 	const struct reach *reach;
 	bool *retained; /* by the version's snapshots */
-	VECTOR(const struct reach_file *)
-		removed; /* none that is gone already */
+	/* None that is gone already. */
+	VECTOR(const struct reach_file *) removed;
 };
 
 /* Refuses a version that may not be the current one. */
