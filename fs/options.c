@@ -26,7 +26,8 @@ struct option {
 
 /* Each list has a space on both sides of every name. */
 static const char rest_properties[] =
-	" warehouse prefix token credential scope oauth2-server-uri ";
+	" warehouse prefix token credential scope oauth2-server-uri audience "
+	"resource ";
 static const char for_libfuse[] =
 	" allow_other allow_root auto_unmount debug default_permissions fsname "
 	"subtype max_read exec noexec sync async dirsync atime noatime context "

@@ -10,7 +10,7 @@ _icebergfs_options() {
 		'*remap[read locations under OLD from NEW]:OLD=NEW: ' \
 		'*allow_path[let a shared mount read outside the source]:folder:_files -/' \
 		'*config[more options, one a line]:file:_files' \
-		{warehouse,prefix,token,credential,scope,oauth2-server-uri}'[for a REST catalog]:value: ' \
+		{warehouse,prefix,token,credential,scope,audience,resource,oauth2-server-uri}'[for a REST catalog]:value: ' \
 		'sql.catalog-name[which catalog of the database]:name: ' \
 		s3.{endpoint,region,profile-name}'[for S3]:value: ' \
 		s3.{anonymous,path-style-access}'[for S3]:flag:(true false)' \

@@ -32,15 +32,13 @@ static void drop_handle(struct server *server, struct handle *handle)
 static int open_content(struct request *r, struct open_file *file,
 			struct fuse_file_info *fi)
 {
-	uint64_t told = r->inode->told_size;
 
 	TRY(content_open(&file->content, r->inode->node, &r->err));
-	TRY(sizes_publish(r->server, r->inode, &r->err));
+	TRY(sizes_open(r->server, r->inode, file->content->fd, &r->err));
 	file->direct = r->inode->told_size == SIZE_UNKNOWN;
 	file->backed = passthrough_open(r, file->content->fd, fi);
 	fi->direct_io = file->direct;
-	fi->keep_cache = !file->direct && !file->backed &&
-			 (told == SIZE_UNKNOWN || told == r->inode->told_size);
+	fi->keep_cache = !file->direct && !file->backed;
 	fi->noflush = true;
 	return 0;
 }

@@ -11,6 +11,7 @@ struct inode {
 	/* The size that the kernel has been made sure of, or SIZE_UNKNOWN. */
 	_Atomic uint64_t told_size;
 	atomic_bool placeholder_told;
+	_Atomic uint64_t stamp; /* of a local raw file, at its last open */
 
 	/* Guarded by the table's lock. */
 	struct inode *chain;

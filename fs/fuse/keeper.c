@@ -64,9 +64,9 @@ static void note_stale(void *context, const struct inode *inode,
 	struct stale stale = { server_number(sweep->server, inode) };
 	struct error ignored;
 
-	if (node->subject.table != sweep->table)
+	if (sweep->table ? node->subject.table != sweep->table : !node->kept)
 		return;
-	if (folder && node_has_moved(node, sweep->now)) {
+	if (folder && (!sweep->table || node_has_moved(node, sweep->now))) {
 		stale = (struct stale){ server_number(sweep->server, folder),
 					arena_copy(&sweep->arena,
 						   span_of(node->name)) };
@@ -78,10 +78,12 @@ static void note_stale(void *context, const struct inode *inode,
 	(void)vector_add(&sweep->all, &ignored, stale);
 }
 
+/* Without a table, has the kernel forget the texts of past moments. */
 static void invalidate(void *context, struct table *table)
 {
 	struct server *server = context;
-	struct sweep sweep = { server, table, table_peek(table) };
+	struct sweep sweep = { server, table,
+			       table ? table_peek(table) : NULL };
 
 	inodes_visit(&server->inodes, note_stale, &sweep);
 	/* With no lock held: the kernel may wait for a request that needs one.
@@ -132,6 +134,7 @@ static void keep(struct tree *tree)
 			continue;
 		if (tree->env->content)
 			cache_expire(tree->env->content);
+		invalidate(tree->observer.context, NULL);
 		malloc_trim(0);
 		tidy_at = now + TIDY_MS;
 	}

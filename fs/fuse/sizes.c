@@ -92,29 +92,63 @@ int sizes_enter(struct server *server, struct node *node,
 	return 0;
 }
 
-int sizes_publish(struct server *server, struct inode *inode, struct error *err)
+/* Makes the kernel sure of a size that has been found. */
+static int publish(struct server *server, struct inode *inode,
+		   struct error *err)
 {
-	uint64_t size = inode->node->size, told = inode->told_size;
+	uint64_t size = inode->node->size;
 	fuse_ino_t ino = server_number(server, inode);
 	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(1);
 	char last;
 
-	if (size == SIZE_UNKNOWN || size == told)
+	if (size == SIZE_UNKNOWN || inode->told_size != SIZE_UNKNOWN)
 		return 0;
 	/*
 	 * Storing the last byte sets the kernel's size, and makes it discard
 	 * any reply with the placeholder that is still on its way.
 	 */
-	if (told == SIZE_UNKNOWN && size > content_placeholder(inode->node)) {
+	if (size > content_placeholder(inode->node)) {
 		TRY(content_last_byte(inode->node, &last, err));
 		bytes.buf[0].mem = &last;
 		fuse_lowlevel_notify_store(server->session, ino,
 					   (off_t)size - 1, &bytes, 0);
 	}
 	inode->told_size = size;
-	if (told != SIZE_UNKNOWN) /* a raw file has been replaced */
-		fuse_lowlevel_notify_inval_inode(server->session, ino, -1, 0);
 	return 0;
+}
+
+/* Whether a raw file is not the one that the kernel has cached. */
+static bool is_replaced(struct inode *inode, int fd)
+{
+	struct stat st;
+	uint64_t stamp =
+		fd >= 0 && fstat(fd, &st) == 0 ?
+			(uint64_t)st.st_mtim.tv_sec * NANOS_PER_SECOND +
+				(uint64_t)st.st_mtim.tv_nsec :
+			0;
+	uint64_t before = atomic_exchange(&inode->stamp, stamp);
+
+	return (before && before != stamp) ||
+	       (inode->told_size != SIZE_UNKNOWN &&
+		inode->told_size != inode->node->size);
+}
+
+int sizes_open(struct server *server, struct inode *inode, int fd,
+	       struct error *err)
+{
+	uint64_t size = inode->node->size;
+
+	if (is_replaced(inode, fd)) {
+		inode->told_size = SIZE_UNKNOWN;
+		inode->placeholder_told = true;
+		fuse_lowlevel_notify_inval_inode(
+			server->session, server_number(server, inode), 0, 0);
+		return 0;
+	}
+	/* Only GETATTR can lower the kernel's size; until then it would pad. */
+	return size && size < content_placeholder(inode->node) ?
+		       0 :
+		       publish(server, inode, err);
 }
 
 static int measure(struct request *r, bool by_handle)
@@ -134,7 +168,7 @@ static int measure(struct request *r, bool by_handle)
 	 */
 	if (rc < 0 && effort != EFFORT_ANY && rc != -EINTR)
 		return 0;
-	return rc < 0 ? rc : sizes_publish(r->server, r->inode, &r->err);
+	return rc < 0 ? rc : publish(r->server, r->inode, &r->err);
 }
 
 void serve_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)

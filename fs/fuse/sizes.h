@@ -19,8 +19,11 @@ double sizes_describe(const struct server *server, struct inode *inode,
 MUST_CHECK int sizes_enter(struct server *server, struct node *node,
 			   struct fuse_entry_param *entry, struct error *err);
 
-/* Makes the kernel sure of a size that has been found. */
-MUST_CHECK int sizes_publish(struct server *server, struct inode *inode,
-			     struct error *err);
+/*
+ * After the file's content has been opened, with its descriptor or -1. Leaves
+ * `told_size` unknown unless reads may go through the page cache.
+ */
+MUST_CHECK int sizes_open(struct server *server, struct inode *inode, int fd,
+			  struct error *err);
 
 void serve_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi);

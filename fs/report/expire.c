@@ -20,7 +20,7 @@ static void dry_run_release(struct dry_run *run)
 static int dry_run(struct dry_run *run, const struct subject *subject,
 		   struct error *err)
 {
-	TRY(table_latest(subject->table, &run->metadata, err));
+	TRY(table_surely_latest(subject->table, &run->metadata, err));
 	return expiry_plan(&run->expiry, run->metadata, subject->number, err);
 }
 
@@ -53,6 +53,15 @@ static void put_files_by_kind(struct buffer *out, const struct expiry *expiry)
 				out, "  %-32s %12s\n",
 				say_counted(files[kind], nouns[kind]).text,
 				say_bytes(bytes[kind]).text);
+}
+
+static bool has_own_ages(const struct metadata *metadata)
+{
+	for (size_t i = 0; i < metadata->named_refs.count; i++)
+		if (metadata->named_refs.items[i].max_snapshot_age_ms !=
+		    UNKNOWN)
+			return true;
+	return false;
 }
 
 static int render_summary(const struct subject *subject, struct buffer *out,
@@ -92,6 +101,11 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 			      "them\nuntil they are old enough, and would "
 			      "leave their files in use.\n",
 			      say_counted(young, "snapshot").text);
+	if (has_own_ages(run.metadata))
+		buffer_puts(out,
+			    "\nCareful: a branch has a max-snapshot-age-ms of "
+			    "its own, which this ignores.\nAn engine would "
+			    "honour it, and might keep more.\n");
 	if (properties_get_flag(&run.metadata->properties, "gc.enabled",
 				&collects, err) < 0 ||
 	    !collects)
@@ -126,7 +140,7 @@ static int render_files(const struct subject *subject, struct buffer *out,
 		const struct reach_file *file = run.expiry.removed.items[i];
 
 		tsv_text(out, span_of(reach_kind_name(file->kind)));
-		tsv_text(out, span_of(file->location));
+		tsv_text(out, span_of(file->path));
 		tsv_count(out, (int64_t)file->size_bytes);
 		tsv_text(out, span_of(file->recorded));
 		tsv_end(out);

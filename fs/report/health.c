@@ -186,8 +186,8 @@ static int render(const struct subject *subject, struct buffer *out,
 	}
 	buffer_printf(
 		out,
-		"Health\n\nThe table has %s in %s (%s), over %s,\nand keeps "
-		"%s.\n",
+		"Health\n\nBefore deletes, the table has %s in %s (%s),\nover "
+		"%s. It keeps %s.\n",
 		say_counted(whole->records[CONTENT_DATA], "row").text,
 		say_counted(whole->files[CONTENT_DATA], "data file").text,
 		say_bytes(whole->data_bytes).text,

@@ -19,7 +19,7 @@ struct subject {
 	const char *partition; /* K=V steps */
 	const char *manifest;  /* recorded locations */
 	const char *file;
-	int64_t number; /* a schema's id, or an expiry's time */
+	int64_t number; /* a schema's id, a time, or `partition_spelling` */
 };
 
 /* What a file's text depends on, beyond its place in the tree. */

@@ -3,7 +3,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/words.h"
 #include "model/base/cancel.h"
-#include "model/table/expiry.h"
+
 #include "model/table/inventory.h"
 
 /* A younger file may belong to a write that is still running. */
@@ -150,8 +150,7 @@ static int render_unreferenced(const struct subject *subject,
 	SCOPED(inventory_release) struct inventory inventory = { 0 };
 	int64_t limit_ms = clock_wall_ms() - GRACE_MS;
 
-	TRY(table_latest(subject->table, &metadata, err));
-	TRY(expiry_check_current(metadata, err));
+	TRY(table_surely_latest(subject->table, &metadata, err));
 	TRY(reach_get(metadata, REACH_FRESH, &reach, err));
 	TRY(inventory_take(&inventory, metadata->layout, err));
 	TRY(inventory_keep_unreferenced(&inventory, metadata, reach, err));

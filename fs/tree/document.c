@@ -98,7 +98,10 @@ static int get(struct node *node, const struct document **out,
 		if (node_is_momentary(node))
 			document = memo_hold(keep(&node->kept, document));
 	}
-	node->size = document->text.len;
+	if (node_settle_size(node, document->text.len, err) < 0) {
+		memo_drop(document);
+		return -EBADMSG;
+	}
 	*out = document;
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 #define STATUS_NAME ".icebergfs"
 #define MOST_LEVELS 64
+#define MOST_ROUNDS_BACK 10000
 
 struct member {
 	const char *name; /* as the catalog has it */
@@ -100,20 +101,54 @@ static const struct memo_kind members_kind = { "namespace",
 					       sizeof(struct members), ask,
 					       clear };
 
-static struct digest key_of(const struct question *question)
+static struct digest key_of(const struct question *question, uint64_t age)
 {
 	struct digest key = question->folder->identity;
 
 	digest_add_text(&key, question->name);
-	digest_add_number(&key, question->folder->tree->round);
+	digest_add_number(&key, question->folder->tree->round - age);
 	return key;
+}
+
+static bool has_member(const struct members *members, const char *name)
+{
+	for (size_t i = 0; i < members->all.count; i++)
+		if (!strcmp(members->all.items[i].name, name))
+			return true;
+	return false;
 }
 
 static int get_members(const struct question *question,
 		       const struct members **out, struct error *err)
 {
-	return memo_get(question->folder->subject.env->derived, &members_kind,
-			key_of(question), question, out, err);
+	struct cache *cache = question->folder->subject.env->derived;
+	int rc = memo_get(cache, &members_kind, key_of(question, 0), question,
+			  out, err);
+
+	/* While the catalog is down, a name that was there a while ago still
+	 * leads on. */
+	for (uint64_t age = 1;
+	     rc == -EIO && question->name &&
+	     age <= MIN(question->folder->tree->round, MOST_ROUNDS_BACK);
+	     age++) {
+		SCOPED(memo_release)
+		const struct members *one =
+			memo_peek(cache, &members_kind, key_of(question, age));
+		SCOPED(memo_release)
+		const struct members *all = memo_peek(
+			cache, &members_kind,
+			key_of(&(struct question){ question->folder }, age));
+		const struct members *last = one ? one : all;
+
+		if (last && !has_member(last, question->name))
+			break;
+		if (last) {
+			node_log(question->folder, question->name, err);
+			*out = memo_hold(last);
+			return 0;
+		}
+	}
+	return rc;
 }
 
 /* The listing if it is at hand, or a shortened name needs it; else one name. */
@@ -124,7 +159,7 @@ static int get_likely_members(const struct node *folder, const char *file_name,
 	struct question question = { folder };
 
 	*out = memo_peek(folder->subject.env->derived, &members_kind,
-			 key_of(&question));
+			 key_of(&question, 0));
 	if (*out)
 		return 0;
 	unescape_percent(&name, span_of(file_name));

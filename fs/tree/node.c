@@ -51,6 +51,10 @@ int node_version(struct node *folder, struct metadata **out, struct error *err)
 	    !digest_equal(folder->incarnation, (*out)->layout->incarnation))
 		return error_set(err, -ESTALE,
 				 "the table has been dropped and made again");
+	if (folder->subject.partition &&
+	    folder->subject.number != (*out)->layout->partition_spelling)
+		return error_set(err, -ESTALE,
+				 "the type of a partition column has changed");
 	return 0;
 }
 
@@ -81,12 +85,18 @@ void node_bind_snapshot(struct node *node, const struct metadata *version,
 	node->incarnation = version->layout->incarnation;
 	node->modified_ms = snapshot->timestamp_ms;
 	digest_add(&node->identity, node->incarnation);
+	/* A repair can give a snapshot other files under the same id. */
+	digest_add_span(&node->identity,
+			snapshot_details(snapshot).manifest_list);
 }
 
 void node_bind_base(struct node *node, const struct snapshot *base)
 {
 	node->subject.is_diff = true;
 	node->subject.base = snapshot_ref(base);
+	if (base)
+		digest_add_span(&node->identity,
+				snapshot_details(base).manifest_list);
 }
 
 void node_bind_report(struct node *node, const struct metadata *version,
@@ -166,6 +176,15 @@ bool node_may_move(const struct node *node)
 		(node->parent->kind->find || node->kind == &changes_kind));
 }
 
+static bool is_gone(const struct snapshot *snapshot, const struct metadata *now)
+{
+	const struct snapshot *same = metadata_snapshot(now, snapshot->id);
+
+	return !same || (same != snapshot &&
+			 !span_equal(snapshot_details(same).manifest_list,
+				     snapshot_details(snapshot).manifest_list));
+}
+
 bool node_has_moved(const struct node *node, const struct metadata *now)
 {
 	const struct subject *subject = &node->subject;
@@ -175,13 +194,28 @@ bool node_has_moved(const struct node *node, const struct metadata *now)
 	if (subject->layout && node->kind != &raw_kind)
 		return !now || !digest_equal(subject->layout->identity,
 					     now->layout->identity);
+	if (node->kind == &partitions_kind)
+		return !now ||
+		       subject->number != now->layout->partition_spelling;
 	/* Only at the top of what it binds: a shell further down may stay. */
 	if (!now || !subject->snapshot ||
 	    (node->parent->subject.snapshot && node->kind != &changes_kind))
 		return false;
 	return !digest_equal(node->incarnation, now->layout->incarnation) ||
-	       !metadata_snapshot(now, subject->snapshot->id) ||
-	       (subject->base && !metadata_snapshot(now, subject->base->id));
+	       is_gone(subject->snapshot, now) ||
+	       (subject->base && is_gone(subject->base, now));
+}
+
+int node_settle_size(struct node *node, uint64_t size, struct error *err)
+{
+	uint64_t known = SIZE_UNKNOWN;
+
+	if (atomic_compare_exchange_strong(&node->size, &known, size) ||
+	    known == size)
+		return 0;
+	return error_damaged(err,
+			     "its length is not what it was, so a file of the "
+			     "table has been changed in place; mount again");
 }
 
 void node_put_path(const struct node *node, struct buffer *out)

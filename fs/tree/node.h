@@ -102,6 +102,10 @@ static inline bool node_is_momentary(const struct node *node)
 	return node->report && node->report->depends == DEPENDS_ON_MOMENT;
 }
 
+/* Records a generated file's size. -EBADMSG if it has been another before. */
+MUST_CHECK int node_settle_size(struct node *node, uint64_t size,
+				struct error *err);
+
 /* Appends the path from the root, without a leading '/'. */
 void node_put_path(const struct node *node, struct buffer *out);
 

@@ -125,5 +125,15 @@ static int find_step(const struct visit *visit, struct node *child,
 	return check_step(visit, child, err);
 }
 
-const struct node_kind partitions_kind = { .find = find_step,
+static int prepare_partitions(const struct visit *visit, struct node *node,
+			      struct error *err)
+{
+	(void)err;
+	node->subject.number = visit->now->layout->partition_spelling;
+	digest_add_number(&node->identity, node->subject.number);
+	return 0;
+}
+
+const struct node_kind partitions_kind = { .prepare = prepare_partitions,
+					   .find = find_step,
 					   .list = list_steps };

@@ -90,12 +90,7 @@ int seek_index_offer(struct seek_index *index, struct seek_point point,
 int seek_index_end(struct seek_index *index, struct node *node, uint64_t size,
 		   struct error *err)
 {
-	uint64_t known = index->size != SIZE_UNKNOWN ? index->size : node->size;
-
-	if (known != SIZE_UNKNOWN && known != size)
-		return error_damaged(
-			err, "its length is not what it was, so a file of the "
-			     "table has been changed in place; mount again");
-	index->size = node->size = size;
+	TRY(node_settle_size(node, size, err));
+	index->size = size;
 	return 0;
 }

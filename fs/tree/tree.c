@@ -16,6 +16,7 @@ struct tree_table {
 
 	pthread_t thread;
 	bool has_thread; /* still to be joined */
+	bool failing; /* so its last good version could not be loaded again */
 	atomic_bool busy;
 	atomic_bool again; /* another refresh fell due meanwhile */
 };
@@ -158,12 +159,13 @@ static void refresh_table(struct tree_table *entry)
 {
 	struct tree *tree = entry->tree;
 	struct error err;
-	int rc = tree->catalog && tree->env->refresh_ms &&
+	int rc = tree->catalog && !entry->failing && tree->env->refresh_ms &&
 		 table_unload_if_idle(entry->table,
 				      IDLE_REFRESHES * tree->env->refresh_ms);
 
 	if (!rc)
 		rc = table_refresh(entry->table, &err);
+	entry->failing = rc < 0 && rc != -ENOENT;
 	if (rc < 0 && rc != -EINTR)
 		log_problem(
 			"refresh failed, so the last good version stays: %s",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/base/cancel.h"
+#include "model/base/vector.h"
 
 struct request {
 	const struct memo_kind *kind;
@@ -125,4 +126,21 @@ void memo_release(const void *pointer)
 
 	memcpy(&value, pointer, sizeof(value));
 	memo_drop(value);
+}
+
+int memo_holds_add(struct memo_holds *holds, const void *value,
+		   struct error *err)
+{
+	int rc = vector_add(holds, err, value);
+
+	if (rc < 0)
+		memo_drop(value);
+	return rc;
+}
+
+void memo_holds_release(struct memo_holds *holds)
+{
+	for (size_t i = 0; i < holds->count; i++)
+		memo_drop(holds->items[i]);
+	vector_release(holds);
 }

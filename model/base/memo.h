@@ -52,3 +52,14 @@ void memo_drop(const void *value);
 
 /* As memo_drop(), given the pointer's address: for SCOPED. */
 void memo_release(const void *pointer);
+
+/* Memos that are held together. Starts zeroed. */
+struct memo_holds {
+	const void **items;
+	size_t count, capacity;
+};
+
+/* Takes over the hold, also on failure. */
+MUST_CHECK int memo_holds_add(struct memo_holds *holds, const void *value,
+			      struct error *err);
+void memo_holds_release(struct memo_holds *holds);

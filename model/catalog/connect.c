@@ -13,6 +13,7 @@
 #include "model/io/location.h"
 #include "model/io/resolve.h"
 #include "model/io/s3/s3.h"
+#include "model/table/metadata_name.h"
 
 #define NAMED "catalog:"
 
@@ -73,7 +74,7 @@ static int allow(struct environment *env, struct span folder, struct error *err)
 static int allow_own_folder(struct environment *env, struct span location,
 			    struct error *err)
 {
-	if (folder_is_metadata_name(location_name(location)))
+	if (metadata_is_file_name(location_name(location)))
 		location = location_folder(location);
 	if (span_ends(location_split(location).path, SPAN("/metadata")))
 		location = location_folder(location);
@@ -89,8 +90,8 @@ static int put_absolute(struct buffer *out, struct buffer *path,
 
 	if (!realpath(buffer_text(path), real))
 		return resolve_errno(err);
-	if (!folder_is_metadata_name(name) ||
-	    folder_is_metadata_name(location_name(span_of(real)))) {
+	if (!metadata_is_file_name(name) ||
+	    metadata_is_file_name(location_name(span_of(real)))) {
 		buffer_puts(out, real);
 		return 0;
 	}
@@ -157,7 +158,7 @@ static int connect_storage(struct connection *out, struct environment *env,
 	io = (struct file_io){ env, s3 };
 	rc = folder_source_new(&out->table, &io, location, err);
 	if (rc != -ENOENT ||
-	    folder_is_metadata_name(location_name(span_of(location))))
+	    metadata_is_file_name(location_name(span_of(location))))
 		return rc;
 	return warehouse_new(&out->catalog, &io, location, err);
 }

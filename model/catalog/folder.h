@@ -11,6 +11,3 @@
 MUST_CHECK int folder_source_new(struct table_source **out,
 				 const struct file_io *io, const char *location,
 				 struct error *err);
-
-/* Whether a file's name is one that table metadata goes by. */
-bool folder_is_metadata_name(struct span name);

@@ -16,6 +16,13 @@ static void contest_release(struct contest *contest)
 	vector_release(&contest->contenders);
 }
 
+/* Numbers start again when a table goes from vN to a catalog's names, or back.
+ */
+static bool same_series(const struct contender *a, const struct contender *b)
+{
+	return (a->candidate->name[0] == 'v') == (b->candidate->name[0] == 'v');
+}
+
 static bool same_table(const struct contender *a, const struct contender *b)
 {
 	return !strcmp(a->metadata->uuid, b->metadata->uuid);
@@ -28,7 +35,10 @@ static bool is_superseded(const struct contest *contest,
 	for (const struct contender *other = contest->contenders.items;
 	     other < c; other++)
 		if (other->metadata && same_table(other, c) &&
-		    other->candidate->number > c->candidate->number)
+		    other->candidate->number > c->candidate->number &&
+		    (same_series(other, c) ||
+		     other->metadata->last_updated_ms >=
+			     c->metadata->last_updated_ms))
 			return true;
 	return false;
 }
@@ -62,7 +72,7 @@ static int explain(const struct search *search, const struct contest *contest,
 			     winner->candidate->name, rival->candidate->name,
 			     !rival->metadata ? "cannot be read" :
 			     same_table(rival, winner) ?
-						"has the same number" :
+						"is of the same table" :
 						"has another table UUID");
 		TRY(metadata_warn(metadata, note.message, err));
 		metadata->ambiguous = true;

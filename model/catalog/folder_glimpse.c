@@ -1,8 +1,8 @@
 #include "model/catalog/folder_glimpse.h"
 
-#include "model/catalog/folder.h"
 #include "model/catalog/folder_search.h"
 #include "model/io/location.h"
+#include "model/table/metadata_name.h"
 
 #define PAGE_ENTRIES 1000
 
@@ -18,7 +18,7 @@ static int note(void *context, const struct storage_entry *entry,
 	struct glimpse *glimpse = look->glimpse;
 	struct storage_entry kept = *entry;
 
-	if (!entry->status.is_folder && folder_is_metadata_name(entry->name)) {
+	if (!entry->status.is_folder && metadata_is_file_name(entry->name)) {
 		kept.name.data = arena_copy(&glimpse->arena, entry->name);
 		TRY(kept.name.data ? vector_add(&glimpse->entries, err, kept) :
 				     error_memory(err));

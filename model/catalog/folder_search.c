@@ -3,15 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "model/catalog/folder.h"
 #include "model/io/location.h"
-
-static const char *const suffixes[] = {
-	".gz.metadata.json",
-	".gzip.metadata.json",
-	".metadata.json.gz",
-	".metadata.json",
-};
+#include "model/table/metadata_name.h"
 
 struct searcher {
 	struct search *search;
@@ -22,21 +15,6 @@ struct searcher {
 	struct span hinted_stem;
 	int64_t hinted_number; /* where the hint is a bare number; else -1 */
 };
-
-/* The name without its suffix, or `name` itself if it has none of ours. */
-static struct span stem_of(struct span name)
-{
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		if (span_ends(name, span_of(suffixes[i])))
-			return (struct span){ name.data,
-					      name.len - strlen(suffixes[i]) };
-	return name;
-}
-
-bool folder_is_metadata_name(struct span name)
-{
-	return stem_of(name).len < name.len && name.data[0] != '.';
-}
 
 static int64_t parse_number(struct span text)
 {
@@ -72,11 +50,11 @@ static int note(void *context, const struct storage_entry *entry,
 		struct error *err)
 {
 	struct searcher *s = context;
-	struct span stem = stem_of(entry->name);
+	struct span stem = metadata_name_stem(entry->name);
 	struct candidate found = { .number = number_of(stem),
 				   .stamp = entry->status.stamp };
 
-	if (entry->status.is_folder || !folder_is_metadata_name(entry->name))
+	if (entry->status.is_folder || !metadata_is_file_name(entry->name))
 		return 0;
 	found.hinted = span_equal(stem, s->hinted_stem) ||
 		       (found.number >= 0 && found.number == s->hinted_number &&
@@ -109,12 +87,12 @@ static int probe(struct searcher *s, int64_t number, struct error *err)
 				 &(struct storage_query){ s->folder, name,
 							  false, note, s },
 				 err));
-	for (size_t i = 0; s->local && i < COUNT_OF(suffixes); i++) {
+	for (size_t i = 0; s->local && i < METADATA_SUFFIXES; i++) {
 		struct storage_entry entry;
 		int rc;
 
 		snprintf(name, sizeof(name), "v%" PRId64 "%s", number,
-			 suffixes[i]);
+			 metadata_suffixes[i]);
 		entry.name = span_of(name);
 		rc = stat_name(s, name, &entry.status, err);
 		if (rc != -ENODATA)
@@ -174,7 +152,7 @@ int search_folder(struct search *search, const struct file_io *io,
 			      location_is_local(span_of(folder)) };
 
 	span_skip(&hint, SPAN("\xef\xbb\xbf"));
-	s.hinted_stem = stem_of(location_name(span_trim(hint)));
+	s.hinted_stem = metadata_name_stem(location_name(span_trim(hint)));
 	s.hinted_number = parse_number(s.hinted_stem);
 	TRY(follow_hint(&s, err));
 	search->listed = !search->candidates.count;

@@ -3,6 +3,7 @@
 #include "model/base/cancel.h"
 #include "model/base/log.h"
 #include "model/base/refcount.h"
+#include "model/table/succession.h"
 
 struct table {
 	atomic_uint refs;
@@ -154,6 +155,18 @@ int table_latest(struct table *table, struct metadata **out, struct error *err)
 		*out = metadata_ref(table->latest);
 	end_check(table, false);
 	return rc;
+}
+
+int table_surely_latest(struct table *table, struct metadata **out,
+			struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *latest = NULL;
+	int64_t asked_ms = clock_wall_ms();
+
+	TRY(table_latest(table, &latest, err));
+	TRY(succession_check(latest, asked_ms, err));
+	*out = metadata_ref(latest);
+	return 0;
 }
 
 int table_refresh(struct table *table, struct error *err)

@@ -28,6 +28,10 @@ struct metadata *table_peek(struct table *table);
 MUST_CHECK int table_latest(struct table *table, struct metadata **out,
 			    struct error *err);
 
+/* As table_latest(), but refuses one that may not be the last of all. */
+MUST_CHECK int table_surely_latest(struct table *table, struct metadata **out,
+				   struct error *err);
+
 /* Shows the latest version; gives 1 if that is news. Failure changes nothing.
  */
 MUST_CHECK int table_refresh(struct table *table, struct error *err);

@@ -4,6 +4,7 @@
 #include "model/catalog/folder.h"
 #include "model/catalog/identifier.h"
 #include "model/io/location.h"
+#include "model/table/metadata_name.h"
 
 /* How far to look for a first table. */
 #define SEARCH_DEPTH 6
@@ -80,7 +81,7 @@ static int spot_metadata(void *context, const struct storage_entry *entry,
 	if (entry->status.is_folder)
 		return 0;
 	probe->manifests += span_ends(entry->name, SPAN(".avro"));
-	probe->found = folder_is_metadata_name(entry->name) ||
+	probe->found = metadata_is_file_name(entry->name) ||
 		       probe->manifests == MANIFESTS_ENOUGH;
 	return probe->found;
 }

@@ -11,7 +11,7 @@
 struct matcher {
 	const struct scan *scan;
 	struct spool spool;
-	size_t table_bytes; /* for each thread */
+	size_t table_rows; /* distinct ones, for each thread */
 
 	pthread_mutex_t lock;	      /* guards the bitmaps */
 	roaring_bitmap_t **survivors; /* by task; NULL while there are none */
@@ -81,6 +81,8 @@ static int count_others(void *context, const struct spool_record *records,
 {
 	struct pass *pass = context;
 
+	if (pass->table.count > pass->matcher->table_rows)
+		return -E2BIG;
 	TRY(digest_table_reserve(&pass->table, count, err));
 	for (size_t i = 0; i < count; i++) {
 		if (in_slice(pass, &records[i]) &&
@@ -128,32 +130,41 @@ static int find_survivors(void *context, const struct spool_record *records,
 	return 0;
 }
 
+static int match_slice(struct pass *pass, size_t bucket, struct error *err)
+{
+	const struct matcher *m = pass->matcher;
+
+	TRY(digest_table_reserve(
+		&pass->table,
+		MIN(m->spool.buckets[bucket].count / pass->slices / 2,
+		    m->table_rows),
+		err));
+	TRY(spool_read(&m->spool, bucket, count_others, pass, err));
+	return spool_read(&m->spool, bucket, find_survivors, pass, err);
+}
+
 /* Each index is one side of one bucket. */
 static int match_bucket(void *context, size_t index, struct error *err)
 {
-	struct matcher *m = context;
-	struct pass pass = { .matcher = m,
+	struct pass pass = { .matcher = context,
 			     .side = index % 2 ? CHANGE_INSERT : CHANGE_DELETE,
 			     .slices = 1 };
-	size_t bucket = index / 2;
-	uint64_t count = m->spool.buckets[bucket].count;
-	int rc = 0;
 
-	while (count / pass.slices * 3 * sizeof(struct digest_slot) >
-	       m->table_bytes)
-		pass.slices *= 2;
-	for (; rc == 0 && count && pass.slice < pass.slices; pass.slice++) {
-		rc = digest_table_reserve(&pass.table, count / pass.slices / 2,
-					  err);
-		if (rc == 0)
-			rc = spool_read(&m->spool, bucket, count_others, &pass,
-					err);
-		if (rc == 0)
-			rc = spool_read(&m->spool, bucket, find_survivors,
-					&pass, err);
+	while (pass.slice < pass.slices) {
+		int rc = match_slice(&pass, index / 2, err);
+
 		digest_table_release(&pass.table);
+		pass.slice++;
+		/* Start over with thinner slices; marking twice does no harm.
+		 */
+		if (rc == -E2BIG) {
+			pass.slices *= 2;
+			pass.slice = 0;
+		} else if (rc < 0) {
+			return rc;
+		}
 	}
-	return rc;
+	return 0;
 }
 
 static int match(struct matcher *m, size_t threads, struct error *err)
@@ -170,8 +181,9 @@ int cancel_out(struct scan *scan, struct error *err)
 	struct matcher m = {
 		.scan = scan,
 		.spool.max_bytes = env->memory_bytes / 4,
-		.table_bytes =
-			MAX(env->memory_bytes / 8 / env->threads, 256 * KIB),
+		.table_rows =
+			MAX(env->memory_bytes / 8 / env->threads, 256 * KIB) /
+			(3 * sizeof(struct digest_slot)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.survivors = calloc(scan->tasks.count, sizeof(*m.survivors)),
 	};

@@ -11,6 +11,7 @@ struct side {
 	bool they_add_equalities;
 	struct delete_match our_match, their_match;
 	struct entry_bag unshared;
+	struct memo_holds used; /* by the last file, and likely by the next */
 };
 
 static void side_release(struct side *side)
@@ -18,6 +19,7 @@ static void side_release(struct side *side)
 	delete_match_release(&side->our_match);
 	delete_match_release(&side->their_match);
 	entry_bag_release(&side->unshared);
+	memo_holds_release(&side->used);
 }
 
 struct fileset_query diff_files(const struct diff_query *query,
@@ -42,6 +44,7 @@ static int add_shared(struct side *side, const struct manifest_entry *entry,
 {
 	SCOPED(bitmap_release) roaring_bitmap_t *ours = NULL;
 	SCOPED(bitmap_release) roaring_bitmap_t *theirs = NULL;
+	SCOPED(memo_holds_release) struct memo_holds used = { 0 };
 	struct scan_task task = { .entry = entry,
 				  .live_under = side->ours,
 				  .change = side->change };
@@ -59,9 +62,12 @@ static int add_shared(struct side *side, const struct manifest_entry *entry,
 			 side->their_match.positions_identity))
 		return 0;
 	TRY(positions_deleted(&ours, side->scan->layout, &side->our_match,
-			      entry, err));
+			      entry, &used, err));
 	TRY(positions_deleted(&theirs, side->scan->layout, &side->their_match,
-			      entry, err));
+			      entry, &used, err));
+	memo_holds_release(&side->used);
+	side->used = used;
+	used = (struct memo_holds){ 0 };
 	roaring_bitmap_andnot_inplace(theirs, ours);
 	if (roaring_bitmap_is_empty(theirs))
 		return 0;

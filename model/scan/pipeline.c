@@ -67,6 +67,8 @@ struct pipeline {
 	pthread_mutex_t lock; /* guards the rest, and lanes and pieces */
 	pthread_cond_t work, progress;
 	struct lane *lanes;
+	/* Keeps its deletes loaded for the next, however tight memory is. */
+	struct job *last_job;
 	struct piece *spare;
 	size_t next_task, lanes_done;
 	uint64_t taken_bytes;
@@ -359,6 +361,13 @@ static void free_pieces(struct piece *piece)
 	}
 }
 
+static void free_job(struct job *job)
+{
+	if (job)
+		sieve_release(&job->sieve);
+	free(job);
+}
+
 static void drop_first_lane(struct pipeline *p)
 {
 	struct lane *lane = p->lanes;
@@ -368,8 +377,8 @@ static void drop_first_lane(struct pipeline *p)
 	part_end(lane->cursor);
 	free_pieces(lane->first);
 	if (--lane->job->lanes == 0) {
-		sieve_release(&lane->job->sieve);
-		free(lane->job);
+		free_job(p->last_job);
+		p->last_job = lane->job;
 	}
 	free(lane);
 }
@@ -445,6 +454,7 @@ void pipeline_free(struct pipeline *p)
 		pthread_join(p->threads[--p->thread_count], NULL);
 	while (p->lanes)
 		drop_first_lane(p);
+	free_job(p->last_job);
 	free_pieces(p->spare);
 	release_worker(&p->caller);
 	free(p);

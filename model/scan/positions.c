@@ -128,7 +128,7 @@ static int load_file(void *context, size_t index, struct error *err)
 					       build_file, clear_file };
 	const struct input *all = context;
 	const struct input one = { all->layout, &all->items[index] };
-	struct digest key = all->layout->incarnation;
+	struct digest key = all->layout->place;
 
 	digest_add(&key, entry_identity(one.items->entry));
 	return memo_get(layout_cache(all->layout), &kind, key, &one,
@@ -204,7 +204,8 @@ static void collect(const struct position_table *table,
 
 int positions_deleted(roaring_bitmap_t **out, const struct layout *layout,
 		      const struct delete_match *match,
-		      const struct manifest_entry *data, struct error *err)
+		      const struct manifest_entry *data,
+		      struct memo_holds *used, struct error *err)
 {
 	static const struct memo_kind kind = { "position table",
 					       sizeof(struct position_table),
@@ -214,15 +215,16 @@ int positions_deleted(roaring_bitmap_t **out, const struct layout *layout,
 	if (!rows)
 		return error_memory(err);
 	for (size_t i = 0; i < match->positions.count; i++) {
-		SCOPED(memo_release) const struct position_table *table = NULL;
+		const struct position_table *table;
 		const struct delete_group *group = &match->positions.items[i];
 		const struct input input = { layout, group->items,
 					     group->count };
-		struct digest key = layout->incarnation;
+		struct digest key = layout->place;
 
 		digest_add(&key, group->items->identity);
 		TRY(memo_get(layout_cache(layout), &kind, key, &input, &table,
 			     err));
+		TRY(memo_holds_add(used, table, err));
 		collect(table, data, rows);
 	}
 	*out = rows;

@@ -5,12 +5,13 @@
 
 #include "model/scan/delete_index.h"
 
-/* Gives a new bitmap, also when nothing is deleted. */
+/* Gives a new bitmap, also when nothing is deleted. `used` gains holds on the
+ * memos behind it. */
 MUST_CHECK int positions_deleted(roaring_bitmap_t **out,
 				 const struct layout *layout,
 				 const struct delete_match *match,
 				 const struct manifest_entry *data,
-				 struct error *err);
+				 struct memo_holds *used, struct error *err);
 
 /* Accepts NULL. */
 void bitmap_free(roaring_bitmap_t *bitmap);

@@ -144,12 +144,34 @@ static const struct field *find_by_id(const struct field *source, int32_t id,
 	return NULL;
 }
 
+/* Whether a schema before the one at `index` gave the name to another field. */
+static bool was_taken(const struct layout *layout, size_t index,
+		      const struct schema_column *column)
+{
+	while (index--) {
+		const struct schema *older = layout->schemas.items[index];
+		const struct schema_column *parent =
+			schema_find(older, column->parent->id);
+		const struct field *holder =
+			parent ? parent->field : &older->root;
+		const struct field *namesake =
+			holder->id == column->parent->id ?
+				field_child(holder, column->field->name) :
+				NULL;
+
+		if (namesake && namesake->id != column->field->id)
+			return true;
+	}
+	return false;
+}
+
 static const struct field *find_by_name(struct builder *b,
 					const struct field *source,
 					const struct field *mapping,
 					const struct field *wanted)
 {
 	const struct field *found;
+	bool known = false;
 
 	for (size_t i = 0; mapping && i < mapping->child_count; i++) {
 		found = mapping->children[i].id == wanted->id ?
@@ -166,12 +188,14 @@ static const struct field *find_by_name(struct builder *b,
 		const struct schema_column *column =
 			schema_find(b->layout->schemas.items[i], wanted->id);
 
-		found = column ? field_child(source, column->field->name) :
-				 NULL;
+		known |= column != NULL;
+		found = column && !was_taken(b->layout, i, column) ?
+				field_child(source, column->field->name) :
+				NULL;
 		if (found)
 			return found;
 	}
-	return field_child(source, wanted->name);
+	return known ? NULL : field_child(source, wanted->name);
 }
 
 static int bind_members(struct builder *b, struct projection *node,

@@ -11,27 +11,18 @@ void scan_init(struct scan *scan, const struct layout *layout,
 	scan->columns = schema->root;
 }
 
-static int keep(struct scan *scan, const void *memo, struct error *err)
-{
-	int rc = vector_add(&scan->held, err, memo);
-
-	if (rc < 0)
-		memo_drop(memo);
-	return rc;
-}
-
 int scan_keep_files(struct scan *scan, const struct fileset_query *query,
 		    const struct fileset **out, struct error *err)
 {
 	TRY(fileset_get(query, out, err));
-	return keep(scan, *out, err);
+	return memo_holds_add(&scan->held, *out, err);
 }
 
 int scan_keep_deletes(struct scan *scan, const struct snapshot *snapshot,
 		      const struct delete_index **out, struct error *err)
 {
 	TRY(delete_index_get(scan->layout, snapshot, out, err));
-	return keep(scan, *out, err);
+	return memo_holds_add(&scan->held, *out, err);
 }
 
 void scan_clear(void *value)
@@ -40,10 +31,9 @@ void scan_clear(void *value)
 
 	for (size_t i = 0; i < scan->tasks.count; i++)
 		bitmap_free(scan->tasks.items[i].only);
-	for (size_t i = 0; i < scan->held.count; i++)
-		memo_drop(scan->held.items[i]);
+
 	vector_release(&scan->tasks);
-	vector_release(&scan->held);
+	memo_holds_release(&scan->held);
 	arena_release(&scan->arena);
 	layout_unref(scan->layout);
 }
@@ -115,7 +105,7 @@ int scan_task_identity(const struct scan *scan, const struct scan_task *task,
 		return 0;
 	TRY(delete_index_match(task->live_under, task->entry, &match, err));
 	*out = entry_identity(task->entry);
-	digest_add(out, scan->layout->incarnation);
+	digest_add(out, scan->layout->place);
 	digest_add(out, scan->layout->mapping_identity);
 	digest_add(out, scan->schema->identity);
 	digest_add(out, match.positions_identity);

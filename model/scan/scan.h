@@ -29,7 +29,7 @@ struct scan {
 		columns; /* the schema's, but for a delete file's own rows */
 	VECTOR(struct scan_task) tasks;
 
-	VECTOR(const void *) held; /* the memos that tasks point into */
+	struct memo_holds held; /* the memos that tasks point into */
 	struct arena arena;
 };
 

@@ -37,7 +37,7 @@ static int load_deletes(struct sieve *sieve, const struct scan *scan,
 	TRY(delete_index_match(index, sieve->task->entry, &match, err));
 	if (match.positions.count)
 		TRY(positions_deleted(&out->positions, scan->layout, &match,
-				      sieve->task->entry, err));
+				      sieve->task->entry, &out->sources, err));
 	for (size_t i = 0; i < match.equalities.count; i++) {
 		TRY(vector_add(&out->equalities, err, NULL));
 		TRY(equality_table_get(scan->layout, scan->schema,
@@ -160,6 +160,7 @@ int sieve_select(const struct sieve *sieve, const struct column *batch,
 static void release_deletes(struct sieve_deletes *deletes)
 {
 	bitmap_free(deletes->positions);
+	memo_holds_release(&deletes->sources);
 	for (size_t i = 0; i < deletes->equalities.count; i++)
 		memo_drop(deletes->equalities.items[i]);
 	vector_release(&deletes->equalities);

@@ -8,6 +8,7 @@
 /* The deletes of one snapshot that apply to the file. */
 struct sieve_deletes {
 	roaring_bitmap_t *positions;
+	struct memo_holds sources; /* of those */
 	VECTOR(const struct equality_table *) equalities;
 };
 

@@ -5,23 +5,6 @@ enum {
 	OWNER_EXPIRED
 };
 
-int expiry_check_current(const struct metadata *metadata, struct error *err)
-{
-	if (metadata->pinned)
-		return error_set(
-			err, -ENOTSUP,
-			"refused: SOURCE has pinned %s, so the files of later "
-			"commits would look unused; mount the table's folder",
-			metadata->file);
-	if (metadata->ambiguous)
-		return error_set(err, -ENOTSUP,
-				 "refused: it is ambiguous whether %s is the "
-				 "current version, so files in use could look "
-				 "unused; table.json has the warnings",
-				 metadata->file);
-	return 0;
-}
-
 static int retain_ref(bool *retained, const struct metadata *metadata,
 		      const struct ref *ref, int64_t limit_ms,
 		      struct error *err)
@@ -89,7 +72,7 @@ static int list_files(struct expiry *expiry, struct error *err)
 int expiry_plan(struct expiry *expiry, const struct metadata *metadata,
 		int64_t limit_ms, struct error *err)
 {
-	TRY(expiry_check_current(metadata, err));
+
 	TRY(reach_get(metadata, REACH_CACHED, &expiry->reach, err));
 	expiry->retained = calloc(metadata->snapshots.count + 1, sizeof(bool));
 	if (!expiry->retained)

@@ -11,10 +11,6 @@ struct expiry {
 	VECTOR(const struct reach_file *) removed;
 };
 
-/* Refuses a version that may not be the current one. */
-MUST_CHECK int expiry_check_current(const struct metadata *metadata,
-				    struct error *err);
-
 /* The specification's retention, with `limit_ms` for every age but those of
  * refs. */
 MUST_CHECK int expiry_plan(struct expiry *expiry,

@@ -76,6 +76,31 @@ static int load_group(struct manifest_group *group,
 	return manifest_group_load(group, query->layout, err);
 }
 
+static bool is_whole(const struct fileset_query *query)
+{
+	return !query->partition && !query->manifest && !query->subtracts;
+}
+
+/* Where a list has no counts, only all of its files together can show a cut. */
+static int get_list(const struct fileset_query *query,
+		    const struct snapshot *snapshot,
+		    const struct manifest_list **out, struct error *err)
+{
+	SCOPED(memo_release) const struct fileset *whole = NULL;
+
+	TRY(manifest_list_get(query->layout, snapshot, out, err));
+	for (size_t i = 0;
+	     !is_whole(query) && !query->manifest && i < (*out)->files.count;
+	     i++)
+		if (manifest_file_live((*out)->files.items[i].files) == UNKNOWN)
+			return fileset_get(
+				&(struct fileset_query){ query->layout,
+							 snapshot,
+							 query->content },
+				&whole, err);
+	return 0;
+}
+
 static int load_manifests(struct fileset *set,
 			  const struct fileset_query *query,
 			  struct entry_bag *others, struct error *err)
@@ -84,11 +109,9 @@ static int load_manifests(struct fileset *set,
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
 
 	if (query->snapshot)
-		TRY(manifest_list_get(query->layout, query->snapshot,
-				      &set->list, err));
+		TRY(get_list(query, query->snapshot, &set->list, err));
 	if (query->subtracts && query->other)
-		TRY(manifest_list_get(query->layout, query->other, &other,
-				      err));
+		TRY(get_list(query, query->other, &other, err));
 	TRY(load_group(&set->group, query, set->list, other, err));
 	if (!other || !set->group.files.count)
 		return 0;
@@ -101,31 +124,28 @@ static int load_manifests(struct fileset *set,
 	return 0;
 }
 
-/* Catches a cut where the list has no counts to tell by. */
-static int check_total(const struct fileset *set,
-		       const struct fileset_query *query, struct error *err)
+int fileset_check_total(const struct snapshot *snapshot,
+			const struct manifest_list *list,
+			enum fileset_content content, size_t found,
+			struct error *err)
 {
-	struct snapshot_summary summary;
+	struct snapshot_summary summary = snapshot_summary(snapshot);
 	int64_t total = 0;
 
-	if (!query->snapshot || query->partition || query->manifest ||
-	    query->subtracts)
-		return 0;
-	summary = snapshot_summary(query->snapshot);
-	if (query->content & FILES_DATA)
+	if (content & FILES_DATA)
 		total = MAX(summary.total_data_files, 0);
-	if (query->content & FILES_DELETES)
+	if (content & FILES_DELETES)
 		total = count_add(total, MAX(summary.total_delete_files, 0));
-	if ((int64_t)set->entries.count >= total)
+	if ((int64_t)found >= total)
 		return 0;
 	return error_damaged(
 		err,
 		"a manifest is cut short: found %zu of the snapshot's %" PRId64
 		" files, in %s%s",
-		set->entries.count, total,
-		set->group.files.count ? set->group.files.items[0]->path.data :
-					 "no manifest",
-		set->group.files.count > 1 ? " and others" : "");
+		found, total,
+		list->files.count ? list->files.items[0].path.data :
+				    "no manifest",
+		list->files.count > 1 ? " and others" : "");
 }
 
 static struct span location_at(const void *entries, size_t index)
@@ -161,7 +181,10 @@ static int build(void *value, const void *input, struct error *err)
 				count_add(set->size_bytes, entry->size_bytes);
 		}
 	}
-	TRY(check_total(set, query, err));
+	if (query->snapshot && is_whole(query))
+		TRY(fileset_check_total(query->snapshot, set->list,
+					query->content, set->entries.count,
+					err));
 	set->naming = (struct naming){ set->entries.items, set->entries.count,
 				       location_at };
 	TRY(naming_build(&set->naming, err));

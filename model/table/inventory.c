@@ -2,6 +2,7 @@
 
 #include "model/io/location.h"
 #include "model/table/metadata_files.h"
+#include "model/table/metadata_name.h"
 
 static int add_file(void *context, const struct storage_entry *entry,
 		    struct error *err)
@@ -97,24 +98,28 @@ static int find_spared(struct map *spared, const struct inventory *inventory,
 
 		if (table.len > inventory->root.len &&
 		    span_is(location_name(folder), "metadata") &&
-		    memmem(location_name(location).data,
-			   location_name(location).len, ".metadata.json", 14))
+		    metadata_is_file_name(location_name(location)))
 			TRY(map_add(spared, table, &index, err));
 	}
 	return 0;
 }
 
+/* Checksums and markers belong to other files, and _delta_log to another
+ * format. */
+static bool is_hidden(struct span name)
+{
+	return !name.len || ((name.data[0] == '.' || name.data[0] == '_') &&
+			     !memchr(name.data, '=', name.len));
+}
+
 static bool is_spared(const struct map *spared, struct span location,
 		      size_t root_len)
 {
-	struct span name = location_name(location);
-
-	/* Checksums and markers such as _SUCCESS belong to other files. */
-	if (!name.len || name.data[0] == '.' || name.data[0] == '_' ||
-	    span_is(name, "version-hint.text"))
+	if (span_is(location_name(location), "version-hint.text"))
 		return true;
 	for (; location.len > root_len; location = location_folder(location))
-		if (map_find(spared, location) != MAP_ABSENT)
+		if (is_hidden(location_name(location)) ||
+		    map_find(spared, location) != MAP_ABSENT)
 			return true;
 	return false;
 }

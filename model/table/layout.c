@@ -89,6 +89,8 @@ static int add_spec(struct layout *layout, struct span json,
 						source ? source->field : NULL);
 		digest_add_number(&slot->identity,
 				  types[i].kind * 64 + types[i].scale);
+		layout->partition_spelling += types[i].kind == TYPE_DOUBLE ||
+					      types[i].kind == TYPE_TIMESTAMP;
 	}
 	return 0;
 }
@@ -171,6 +173,8 @@ int layout_load(struct layout **out, const struct layout_input *input,
 	TRY(load_specs(layout, input, previous, err));
 	if (input->mapping)
 		TRY(load_mapping(layout, input->mapping, err));
+	layout->place = layout->incarnation;
+	digest_add_text(&layout->place, layout->locator.root);
 	layout->identity = identify(layout);
 	*out = layout_ref(previous &&
 					  digest_equal(previous->identity,

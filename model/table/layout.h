@@ -14,6 +14,8 @@ struct layout {
 	/* Changes when the table is dropped and made again. In every cache key.
 	 */
 	struct digest incarnation;
+	/* That and its root, for what is known by recorded locations. */
+	struct digest place;
 	struct digest identity; /* of all that follows, too */
 
 	struct file_io io;
@@ -26,6 +28,9 @@ struct layout {
 	const struct schema *current_schema;
 	VECTOR(struct partition_type) specs;
 	int32_t default_spec_id;
+	/* Changes when a promotion may have respelled the names of partitions.
+	 */
+	int64_t partition_spelling;
 
 	const struct field
 		*mapping; /* NULL if there is none, or it is broken */

@@ -270,9 +270,8 @@ int manifest_list_get(const struct layout *layout,
 					       sizeof(struct manifest_list),
 					       build, clear };
 	const struct input input = { layout, snapshot };
-	struct digest key = layout->incarnation;
+	struct digest key = layout->place;
 
-	digest_add_text(&key, layout->locator.root);
 	digest_add(&key, snapshot_identity(snapshot));
 	return memo_get(layout_cache(layout), &kind, key, &input, out, err);
 }

@@ -13,6 +13,7 @@ sources += files(
   'metadata.c',
   'metadata_files.c',
   'metadata_load.c',
+  'metadata_name.c',
   'metadata_scan.c',
   'naming.c',
   'partition.c',
@@ -24,5 +25,6 @@ sources += files(
   'schema.c',
   'snapshot.c',
   'spec.c',
+  'succession.c',
   'tuple.c',
 )

@@ -30,6 +30,7 @@ struct metadata {
 	const char *file; /* where it was read from, normalised */
 	const char *reason;
 	VECTOR(const char *) warnings;
+	bool in_place;	/* found in a folder, not named by a catalog */
 	bool pinned;	/* SOURCE names this very file */
 	bool ambiguous; /* another file could be the current one */
 

@@ -182,6 +182,7 @@ static int load(struct metadata *metadata, const struct metadata_origin *origin,
 		arena_copy(&metadata->arena, span_of(origin->reason));
 	if (!metadata->file || !metadata->reason)
 		return error_memory(err);
+	metadata->in_place = origin->in_place;
 	if (origin->content)
 		file = file_ref(origin->content);
 	else

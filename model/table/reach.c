@@ -1,8 +1,8 @@
 #include "model/table/reach.h"
 
-#include "model/base/cancel.h"
 #include "model/base/parallel.h"
 #include "model/io/location.h"
+#include "model/table/fileset.h"
 
 /* How many manifest lists are read at a time. */
 #define LISTS_AT_ONCE 64
@@ -84,8 +84,13 @@ static int note(struct builder *b, struct span recorded, uint8_t kind,
 		return 0;
 	file.location = reach->locations.keys.items[number].data;
 	file.recorded = arena_copy(&reach->arena, recorded);
-	return file.recorded ? vector_add(&reach->files, err, file) :
-			       error_memory(err);
+	file.path =
+		span_equal(location, buffer_span(&b->location)) ?
+			file.location :
+			arena_copy(&reach->arena, buffer_span(&b->location));
+	return file.recorded && file.path ?
+		       vector_add(&reach->files, err, file) :
+		       error_memory(err);
 }
 
 static int add_bundle(struct builder *b, size_t index,
@@ -142,12 +147,11 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 	SCOPED(manifest_group_release) struct manifest_group group = { 0 };
 	SCOPED(buffer_release) struct buffer recorded = { 0 };
 	struct reach_bundle *bundles = &b->reach->snapshots[b->snapshot], *own;
-	size_t index;
+	const struct snapshot *snapshot =
+		b->metadata->snapshots.items[b->snapshot];
+	size_t index, live = 0;
 
-	jscan_put_text(
-		&recorded,
-		snapshot_details(b->metadata->snapshots.items[b->snapshot])
-			.manifest_list);
+	jscan_put_text(&recorded, snapshot_details(snapshot).manifest_list);
 	TRY(buffer_check(&recorded, err));
 	if (recorded.len) {
 		TRY(note(b, buffer_span(&recorded), REACH_MANIFEST_LIST,
@@ -168,9 +172,14 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 			TRY(read_manifest(b, file, index, err));
 		TRY(vector_add(&bundles->members, err,
 			       b->bundle_of.items[index]));
+		live += b->reach->bundles.items[b->bundle_of.items[index]]
+				.members.count -
+			1;
 	}
 	vector_trim(&bundles->members);
-	return 0;
+	return b->tolerant ? 0 :
+			     fileset_check_total(snapshot, list, FILES_ALL,
+						 live, err);
 }
 
 static int load_list(void *context, size_t index, struct error *err)

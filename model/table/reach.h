@@ -17,6 +17,7 @@ enum reach_kind {
 
 struct reach_file {
 	const char *location; /* resolved; locally, without links */
+	const char *path;     /* resolved, but with links not followed */
 	const char *recorded;
 	uint64_t size_bytes; /* real if local; else as recorded */
 	size_t snapshot;     /* the first that names it, or METADATA_ABSENT */

@@ -173,3 +173,14 @@ def test_failures_at_mount_name_their_cause(rest, s3):
     assert "NoSuchWarehouseException" in message
     rest.inject(reply_with(200, b"<html>"))
     assert "/v1/config: the reply is not a JSON object" in refusal(rest.url, ROWS, options=options)
+
+
+def test_a_loaded_table_outlasts_an_outage_of_the_catalog(rest, s3, orders, mount):
+    m = mount(rest.url, *s3.options, "refresh=0.05", "http.retries=0")
+    assert m.jsonl(ROWS) == orders.rows()
+    rest.inject(reply_with(503))
+    for _ in range(3):
+        failures = len(rest.seen(LOADS))
+        wait_until(lambda before=failures: len(rest.seen(LOADS)) > before + 15)
+        assert m.jsonl(ROWS) == orders.rows()
+    assert "503" in m.errors()

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from support import cat, jsonl, refusal, struct
+from support import Table, cat, jsonl, refusal, struct
 from support.samples import EVERY_TYPE, EVERY_VALUE, REGIONAL, SIMPLE, numbered
 from support.schema import described
 
@@ -281,3 +281,19 @@ def test_vector_that_cannot_be_found_is_refused(make_table, changes):
     snapshot = table.commit([vector])
     message = refusal(table, "rows.csv")
     assert vector.name in message or snapshot.manifests[0].path.name in message
+
+
+def test_copies_of_a_table_do_not_share_their_deletes(tmp_path):
+    for name, position in (("a", 0), ("b", 1)):
+        table = Table(tmp_path / "lake" / name, {"id": "long"}, location="s3://old/t")
+        file = table.append([(1,), (2,)]).added[0]
+        table.commit([table.position_deletes({file: [position]})])
+    assert cat(tmp_path, "lake/a/rows.csv", "lake/b/rows.csv") == b"id\n2\nid\n1\n"
+
+
+def test_a_tight_budget_reads_each_delete_file_once(make_table, mount):
+    table = make_table({"id": "long"})
+    files = table.commit([table.data_file([(n,), (-n,)]) for n in range(1, 9)]).added
+    table.commit([table.position_deletes({file: [0] for file in files}) for _ in range(3)])
+    m = mount(table, "memory=1K", "threads=1")
+    assert m.cost(m.read, "rows.csv")["delete_files_scanned"] == 3

@@ -80,10 +80,10 @@ def test_hint_of_an_existing_version_saves_the_listing(table, mount):
     write(table, "v1", "v2", "v3")
     for number in range(3000):
         (table.path / f"metadata/{number}.avro").touch()
-    without_hint = mount(table).stats()["storage_listings"]
+    assert mount(table).stats()["storage_listings"] > 0
     hint(table, "1")
     m = mount(table)
-    assert m.stats()["storage_listings"] == without_hint - 1
+    assert m.stats()["storage_listings"] == 0
     assert "hint" in m.json("table.json")["metadata_file_reason"]
 
 
@@ -172,3 +172,14 @@ def test_naming_a_file_pins_its_version(make_table):
     table.append(numbered(2, 4))
     assert jsonl(cat(table.metadata_files[1], "rows.jsonl")) == first.rows()
     assert ls(table.metadata_files[1], "snapshots") == [first.name]
+
+
+def test_numbering_that_starts_again_under_a_catalog(make_table):
+    table = make_table({"id": "long"})
+    table.append([(1,)])
+    table.append([(2,)])
+    for number in (0, 1):
+        with table.transaction(publish=False):
+            table.append([(3 + number,)])
+        table.publish(f"0000{number}-ab.metadata.json")
+    assert cat(table, "rows.csv") == b"id\n1\n2\n3\n4\n"

@@ -1,6 +1,7 @@
 """health/: advice, storage, and the metadata against what storage holds."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -162,3 +163,55 @@ class TestReportsThatLeadToDeleting:
         manifest = table.head("start").manifests[0].path
         damage(manifest)
         assert manifest.name in refusal(table, path)
+
+
+def ten_days_old(table):
+    for path in table.path.rglob("*"):
+        os.utime(path, (time.time() - 10 * DAY_SECONDS,) * 2)
+
+
+@pytest.mark.parametrize("name", ["v9.metadata.json", "00000-ab.metadata.json"])
+@pytest.mark.parametrize("report", ["health/unreferenced.tsv", "expire/2030-01-01/files.tsv"])
+def test_a_later_version_that_the_hint_hides_fails_the_report(table, name, report):
+    (table.path / "metadata/version-hint.text").write_text(str(len(table.metadata_files)))
+    with table.transaction(publish=False):
+        table.append(numbered(5, 6))
+    table.publish(name)
+    ten_days_old(table)
+    assert name in refusal(table, report)
+
+
+def test_a_copy_of_the_metadata_does_not_judge_the_live_table(table, tmp_path):
+    shutil.copytree(table.path / "metadata", tmp_path / "saved")
+    table.append(numbered(5, 6))
+    ten_days_old(table)
+    assert table.metadata_files[-1].name in refusal(tmp_path / "saved", "health/unreferenced.tsv")
+
+
+def test_hidden_folders_belong_to_others(table):
+    stray(table, "_delta_log/0.json")
+    stray(table, ".hoodie/hoodie.properties")
+    orphan = stray(table, "data/_day=1/orphan.parquet")
+    age(table)
+    assert unreferenced(table) == [str(orphan)]
+
+
+@pytest.mark.parametrize("report", ["health/unreferenced.tsv", "changelog.csv"])
+def test_a_cut_manifest_that_no_list_counts(make_table, report):
+    table = make_table(SIMPLE, version=1, codec="null")
+    manifest = table.append(numbered(0, 1)).manifests[0].path
+    del table.current.json["manifest-list"]
+    table.current.json["manifests"] = [str(manifest)]
+    table.publish()
+    whole = manifest.read_bytes()
+    manifest.write_bytes(whole[: whole.index(whole[-16:]) + 16])
+    assert manifest.name in refusal(table, report)
+
+
+def test_expiry_names_a_link_and_not_what_it_leads_to(make_table, tmp_path):
+    table = make_table(SIMPLE)
+    file = table.append(numbered(0, 1)).added[0]
+    file.path.symlink_to(file.path.rename(tmp_path / "shared.parquet"))
+    table.commit(remove=[file])
+    listed = tsv(cat(table, "expire/2030-01-01/files.tsv"))
+    assert [row["path"] for row in listed if row["kind"] == "data"] == [str(file.path)]

@@ -217,3 +217,34 @@ def test_every_read_beside_commits_is_one_whole_version(make_table, mount):
     assert all(jsonl(text) in versions for text in seen)
     final = m.read("history.tsv")
     assert all(tsv(history) and final.startswith(history) for history in histories)
+
+
+def test_a_promotion_renames_partition_folders(make_table, mount):
+    table = make_table({"f": "float"}, ["f"])
+    table.append([(0.1,)])
+    m = mount(table, "refresh=0.05")
+    assert m.ls("current/partitions") == ["f=0.1"]
+    table.alter_column("f", type="double")
+    wait_until(lambda: m.ls("current/partitions") == ["f=0.10000000149011612"])
+    assert m.text("current/partitions/f=0.10000000149011612/rows.csv") == "f\n0.1\n"
+
+
+def test_a_repaired_snapshot_shows_its_new_files(make_table, mount):
+    table = make_table({"id": "long"})
+    first, second = table.append([(1,)]), table.append([(2,)])
+    m = mount(table, "refresh=0.05")
+    assert m.text(f"snapshots/{first.id}/rows.csv") == "id\n1\n"
+    first.json["manifest-list"] = second.json["manifest-list"]
+    table.publish()
+    wait_until(lambda: m.text(f"snapshots/{first.id}/rows.csv") == "id\n1\n2\n")
+
+
+@pytest.mark.parametrize("cut", [0, 100])
+def test_a_raw_file_that_is_replaced_is_read_anew(make_table, mount, cut):
+    table = make_table({"id": "long"})
+    path = table.append([(n,) for n in range(2000)]).added[0].path
+    m = mount(table)
+    assert m.read(f"current/data/{path.name}") == path.read_bytes()
+    path.write_bytes(path.read_bytes()[cut:][::-1])
+    assert m.read(f"current/data/{path.name}") == path.read_bytes()
+    assert (m / f"current/data/{path.name}").stat().st_size == path.stat().st_size

@@ -240,3 +240,11 @@ def test_unknown_file_format_is_refused_by_name(make_table):
     table = make_table(SIMPLE)
     table.append(numbered(0, 2), record={"file_format": "LANCE"})
     assert "lance" in refusal(table, "rows.csv").lower()
+
+
+def test_a_reused_name_does_not_match_a_file_without_ids(make_table):
+    table = make_table({"a": "string"})
+    table.append([("old",)], ids=False)
+    table.alter_column("a", name="b")
+    table.add_column("a", "string")
+    assert cat(table, "rows.jsonl") == b'{"b":"old","a":null}\n'

@@ -214,3 +214,13 @@ def test_empty_and_missing_objects(s3, orders, mount):
     assert mounted.read(f"current/data/{first.name}") == b""
     mounted.fails(f"current/files/{first.name}/rows.csv", first.name)
     mounted.fails(f"current/data/{second.name}", second.name, "missing")
+
+
+@pytest.mark.parametrize("size", [20_000, 200_000, 700_001])
+def test_a_raw_file_shorter_than_recorded_is_not_padded(s3, lake_table, mount, size):
+    table = lake_table("short")
+    (table.path / "data/f.parquet").write_bytes(b"x" * size)
+    table.add_file(table.path / "data/f.parquet", 1, record={"file_size_in_bytes": 3 * size})
+    m = mount("s3://lake/short", *s3.options)
+    for _ in range(2):
+        assert m.sh("dd status=none bs=4096 if=current/data/f.parquet | wc -c") == f"{size}\n"

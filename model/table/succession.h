@@ -1,0 +1,12 @@
+/* Making sure that no later version exists, before calling any file unused. */
+#pragma once
+
+#include "model/table/metadata.h"
+
+/*
+ * Refuses a pinned or an ambiguous version, and one that a later metadata file
+ * follows which the search for the current one did not see. Commits from
+ * `asked_ms` on, when the version was asked for, do not count.
+ */
+MUST_CHECK int succession_check(const struct metadata *metadata,
+				int64_t asked_ms, struct error *err);
