@@ -12,3 +12,10 @@ MUST_CHECK int daemon_fork(const char *mountpoint, struct error *err);
 
 /* Leaves the terminal, and lets the parent go. Does nothing without a fork. */
 void daemon_detach(void);
+
+/*
+ * Starts a process that unmounts `mountpoint` if this one dies without doing
+ * so. libfuse 3.14's own auto_unmount works only for root, and then not every
+ * time.
+ */
+MUST_CHECK int daemon_watch(const char *mountpoint, struct error *err);

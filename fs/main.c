@@ -49,6 +49,8 @@ static int run_mount(struct options *options)
 
 	if (rc == 0 && !options->foreground)
 		rc = daemon_fork(options->env.mountpoint, &err);
+	if (rc == 0 && options->auto_unmount)
+		rc = daemon_watch(options->env.mountpoint, &err);
 	if (rc == 0)
 		rc = options_open_tree(options, &tree, &err);
 	if (rc == 0)

@@ -29,7 +29,7 @@ static const char rest_properties[] =
 	" warehouse prefix token credential scope oauth2-server-uri audience "
 	"resource ";
 static const char for_libfuse[] =
-	" allow_other allow_root auto_unmount debug default_permissions fsname "
+	" allow_other allow_root debug default_permissions fsname "
 	"subtype max_read exec noexec sync async dirsync atime noatime context "
 	"fscontext defcontext rootcontext ";
 /* What mount(8) and fstab pass along, or what a read-only mount overrules. */
@@ -253,7 +253,9 @@ static int set_mount_option(const struct option *o, struct span text)
 		TRY(unescape(all, text, &whole, o->err));
 		return vector_add(&all->fuse_options, o->err, whole);
 	}
-	if (!strcmp(o->name, "clone_fd"))
+	if (!strcmp(o->name, "auto_unmount"))
+		all->auto_unmount = true;
+	else if (!strcmp(o->name, "clone_fd"))
 		all->clone_fd = true;
 	else if (!strcmp(o->name, "nonempty"))
 		all->nonempty = true;

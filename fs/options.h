@@ -30,7 +30,7 @@ struct options {
 	gid_t gid;
 	mode_t umask;
 	unsigned max_read, max_threads, max_idle_threads;
-	bool clone_fd, nonempty;
+	bool auto_unmount, clone_fd, nonempty;
 };
 
 /* -EINVAL is a wrong call. Borrows `argv`. */

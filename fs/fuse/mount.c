@@ -1,10 +1,8 @@
 #include "fs/fuse/mount.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "fs/fuse/files.h"
 #include "fs/fuse/folders.h"
@@ -156,18 +154,7 @@ int mount_serve(struct tree *tree, const struct options *options,
 			       "folder and to /dev/fuse",
 			       options->env.mountpoint);
 	if (rc == 0) {
-		/*
-		 * With auto_unmount, fusermount3 acts when its socket closes,
-		 * and only if the device has closed by then. A killed process
-		 * releases its highest descriptor first, so make that the
-		 * device.
-		 */
-		int device = fcntl(fuse_session_fd(server.session),
-				   F_DUPFD_CLOEXEC, 0);
-
 		rc = run_loop(&server, mounted, err);
-		if (device >= 0)
-			close(device);
 		fuse_session_unmount(server.session);
 	}
 	inodes_observe(&server.inodes);

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
-from support import cat, jsonl, ls, refusal, run, wait_until
+from support import Table, cat, jsonl, ls, refusal, run, wait_until
 from support.mounting import is_mounted, mount_options, unmount
+from support.plain_user import open_folder, plain_user
 from support.samples import SIMPLE, numbered
 
 
@@ -222,3 +223,15 @@ def test_failure_to_write_the_output_is_reported(table, arguments):
         done = run(arguments[0], table, arguments[1], stdout=read_only)
     assert done.returncode == 1
     assert done.stderr
+
+
+def test_auto_unmount_works_without_root(fuse):
+    with open_folder() as folder, plain_user(folder) as mount:
+        with mount(Table(folder / "table", SIMPLE), "auto_unmount") as m:
+            assert "README" in m.sh("ls")
+            m.expected_status = -signal.SIGKILL
+            m.process.kill()
+            m.process.wait()
+            look = [*m.user, "ls", m.path]
+            wait_until(lambda: subprocess.run(look, capture_output=True).returncode == 0)
+            assert m.sh("ls") == ""
