@@ -18,7 +18,8 @@ int metadata_build_index(struct metadata *metadata, struct error *err)
 {
 	size_t count = metadata->snapshots.count;
 
-	for (metadata->slot_count = 4; metadata->slot_count < 2 * count;)
+	for (metadata->slot_count = 4;
+	     metadata->slot_count <= count + count / 2;)
 		metadata->slot_count *= 2;
 	metadata->slots =
 		calloc(metadata->slot_count, sizeof(*metadata->slots));

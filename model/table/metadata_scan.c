@@ -160,6 +160,8 @@ int metadata_scan(struct metadata *metadata, struct file *file,
 	if (rc >= 0)
 		rc = jstream_finish(&s.in, err);
 	jstream_release(&s.in);
+	vector_trim(&metadata->snapshots);
+	vector_trim(&metadata->log);
 	buffer_putc(&metadata->rest, '}');
 	TRY(rc);
 	TRY(buffer_check(&metadata->rest, err));

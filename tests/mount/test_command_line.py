@@ -226,12 +226,15 @@ def test_failure_to_write_the_output_is_reported(table, arguments):
 
 
 def test_auto_unmount_works_without_root(fuse):
-    with open_folder() as folder, plain_user(folder) as mount:
-        with mount(Table(folder / "table", SIMPLE), "auto_unmount") as m:
-            assert "README" in m.sh("ls")
-            m.expected_status = -signal.SIGKILL
-            m.process.kill()
-            m.process.wait()
-            look = [*m.user, "ls", m.path]
-            wait_until(lambda: subprocess.run(look, capture_output=True).returncode == 0)
-            assert m.sh("ls") == ""
+    with (
+        open_folder() as folder,
+        plain_user(folder) as mount,
+        mount(Table(folder / "table", SIMPLE), "auto_unmount") as m,
+    ):
+        assert "README" in m.sh("ls")
+        m.expected_status = -signal.SIGKILL
+        m.process.kill()
+        m.process.wait()
+        look = [*m.user, "ls", m.path]
+        wait_until(lambda: subprocess.run(look, capture_output=True).returncode == 0)
+        assert m.sh("ls") == ""
