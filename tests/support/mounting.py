@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import threading
@@ -19,6 +20,10 @@ from . import text
 
 TIMEOUT_SECONDS = 120
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+
+# A shell starts background jobs with SIGINT ignored, which the readers we interrupt would inherit.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def binary():
