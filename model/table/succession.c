@@ -29,7 +29,7 @@ static int is_later(const struct check *check, const char *location,
 		return 0;
 	if (rc == 0)
 		rc = metadata_load(&other, &origin, ours, err);
-	if (rc < 0) /* what has gone, or is no metadata, keeps nothing alive */
+	if (rc != 0) /* what has gone, or is no metadata, keeps nothing alive */
 		return rc == -ENODATA || rc == -EBADMSG ? 0 : rc;
 	return other->last_updated_ms > ours->last_updated_ms;
 }
