@@ -1,16 +1,6 @@
 share = get_option('datadir')
 
 install_man('icebergfs.1')
-install_data(
-  'packaging/completion.bash',
-  rename: 'icebergfs',
-  install_dir: share / 'bash-completion/completions',
-)
-install_data(
-  'packaging/completion.zsh',
-  rename: '_icebergfs',
-  install_dir: share / 'zsh/site-functions',
-)
 install_subdir('demo/orders', install_dir: share / 'icebergfs/demo')
 install_subdir(
   meson.current_source_dir(),

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "fs/report/words.h"
+#include "fs/report/humanize.h"
 #include "fs/tree/content.h"
 #include "fs/tree/listing.h"
 #include "model/base/cancel.h"

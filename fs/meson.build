@@ -1,3 +1,4 @@
+subdir('packaging')
 subdir('report')
 subdir('tree')
 sources += files('arguments.c', 'browse.c', 'config_file.c', 'options.c')
@@ -12,8 +13,8 @@ program_sources = files(
   'fuse/caller.c',
   'fuse/files.c',
   'fuse/folders.c',
+  'fuse/housekeeping.c',
   'fuse/inodes.c',
-  'fuse/keeper.c',
   'fuse/mount.c',
   'fuse/parallel_lookups.c',
   'fuse/passthrough.c',

@@ -6,7 +6,7 @@
 
 #include "fs/fuse/files.h"
 #include "fs/fuse/folders.h"
-#include "fs/fuse/keeper.h"
+#include "fs/fuse/housekeeping.h"
 #include "fs/fuse/parallel_lookups.h"
 #include "fs/fuse/passthrough.h"
 #include "fs/fuse/sizes.h"

@@ -1,7 +1,7 @@
 #include "fs/fuse/sizes.h"
 
 #include "fs/fuse/caller.h"
-#include "fs/fuse/keeper.h"
+#include "fs/fuse/housekeeping.h"
 #include "fs/fuse/prune.h"
 #include "model/base/calendar.h"
 

@@ -3,7 +3,7 @@
 #include "model/base/escape.h"
 #include "model/base/jscan.h"
 #include "model/base/limits.h"
-#include "model/format/spell.h"
+#include "model/types/value_text.h"
 
 /* A dictionary's entries as cells, followed by their text. */
 struct spelled {

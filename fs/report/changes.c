@@ -1,7 +1,7 @@
 /* A diff's summary.txt and schema.diff. Neither reads a row. */
 #include "fs/report/cost.h"
+#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 #include "model/scan/diff.h"
 
 /* Arrays are by whether the files are delete files. */

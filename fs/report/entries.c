@@ -2,9 +2,9 @@
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/values.h"
+#include "model/manifest/manifest_names.h"
 #include "model/scan/datafile.h"
 #include "model/scan/delete_index.h"
-#include "model/table/manifest_names.h"
 
 struct page {
 	struct jwrite w;

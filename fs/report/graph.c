@@ -1,7 +1,7 @@
 /* graph.txt: the lineage, newest first, as `git log --graph` draws it. */
 #include "fs/report/history.h"
+#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 #include "model/base/limits.h"
 
 #define DRAWN UINT32_MAX

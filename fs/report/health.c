@@ -1,8 +1,8 @@
 /* health/summary.txt: what is wrong with the table, and what to run. */
 #include "fs/report/cost.h"
+#include "fs/report/humanize.h"
 #include "fs/report/partitions.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 
 /* The thresholds, which docs/tree.md repeats. */
 #define DEFAULT_TARGET_BYTES (512 * (int64_t)MIB)

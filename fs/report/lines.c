@@ -1,6 +1,6 @@
 #include "fs/report/lines.h"
 
-#include "fs/report/words.h"
+#include "fs/report/humanize.h"
 #include "model/base/limits.h"
 #include "model/base/stats.h"
 

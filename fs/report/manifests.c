@@ -2,7 +2,7 @@
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/values.h"
-#include "model/table/manifest_names.h"
+#include "model/manifest/manifest_names.h"
 
 #define COUNTS 8
 

@@ -9,6 +9,7 @@ sources += files(
   'graph.c',
   'health.c',
   'history.c',
+  'humanize.c',
   'lines.c',
   'manifests.c',
   'partitions.c',
@@ -23,5 +24,4 @@ sources += files(
   'table.c',
   'timeline.c',
   'values.c',
-  'words.c',
 )

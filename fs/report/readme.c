@@ -1,6 +1,6 @@
 /* The README of a table, and those of the folders that are made on lookup. */
+#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 #include "model/table/revision.h"
 
 #define COMMENT_COLUMN 50

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/catalog/table.h"
-#include "model/table/fileset.h"
+#include "model/manifest/fileset.h"
 
 /* Whatever does not apply is NULL. */
 struct subject {

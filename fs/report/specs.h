@@ -1,7 +1,7 @@
 /* Partition specs as text. */
 #pragma once
 
-#include "fs/report/words.h"
+#include "fs/report/humanize.h"
 
 /* Each spec as an item of an open array, in v2's form whatever the table's. */
 void specs_put_json(struct jwrite *w, const struct layout *layout);

@@ -1,9 +1,9 @@
 /* health/storage.tsv, missing.tsv and unreferenced.tsv. */
 #include "fs/report/cost.h"
+#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 #include "model/base/cancel.h"
-#include "model/table/inventory.h"
+#include "model/maintenance/storage_listing.h"
 
 /* A younger file may belong to a write that is still running. */
 #define GRACE_MS (3 * MILLIS_PER_DAY)

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "fs/report/history.h"
+#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
-#include "fs/report/words.h"
 #include "model/io/location.h"
 
 #define WIDTH 960

@@ -1,7 +1,7 @@
 #include "fs/report/values.h"
 
 #include "model/base/cursor.h"
-#include "model/format/spell.h"
+#include "model/types/value_text.h"
 
 int values_put(struct jwrite *w, const char *key, enum transform transform,
 	       const struct partition_value *value, struct error *err)

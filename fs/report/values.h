@@ -1,7 +1,7 @@
 /* Partition values and bounds as JSON. */
 #pragma once
 
-#include "fs/report/words.h"
+#include "fs/report/humanize.h"
 
 /* Years, months and hours are in their human form; the rest as in rows. */
 MUST_CHECK int values_put(struct jwrite *w, const char *key,

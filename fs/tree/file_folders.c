@@ -1,8 +1,8 @@
 /* The folders whose names come from a snapshot's manifests. */
 #include "fs/report/reports.h"
 #include "fs/tree/kinds.h"
+#include "model/manifest/manifest_names.h"
 #include "model/scan/diff.h"
-#include "model/table/manifest_names.h"
 
 static int get_files(const struct visit *visit, const struct subject *subject,
 		     enum fileset_content content, const struct fileset **out,

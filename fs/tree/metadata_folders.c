@@ -5,7 +5,7 @@
 #include "model/base/digits.h"
 #include "model/base/parallel.h"
 #include "model/io/location.h"
-#include "model/table/metadata_files.h"
+#include "model/table/metadata_log.h"
 
 struct sighting {
 	bool exists;

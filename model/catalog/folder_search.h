@@ -1,7 +1,7 @@
 /* Which files in a metadata folder could be the current one. */
 #pragma once
 
-#include "model/catalog/folder_glimpse.h"
+#include "model/catalog/folder_listing.h"
 
 #define HINT_NAME "version-hint.text"
 

@@ -2,7 +2,7 @@ sources += files(
   'connect.c',
   'folder.c',
   'folder_choice.c',
-  'folder_glimpse.c',
+  'folder_listing.c',
   'folder_search.c',
   'identifier.c',
   'pointer.c',

@@ -3,7 +3,7 @@
 #include "model/base/cancel.h"
 #include "model/base/log.h"
 #include "model/base/refcount.h"
-#include "model/table/succession.h"
+#include "model/maintenance/latest_check.h"
 
 struct table {
 	atomic_uint refs;

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "model/format/column.h"
 #include "model/io/file.h"
+#include "model/types/column.h"
 
 /* Where one wanted column comes from. A batch has this same shape. */
 struct projection {

@@ -3,8 +3,8 @@
 #include "model/base/escape.h"
 #include "model/base/limits.h"
 #include "model/base/vector.h"
-#include "model/format/spell.h"
 #include "model/format/variant_binary.h"
+#include "model/types/value_text.h"
 
 /* One slot of a column of a shredded variant. */
 struct cell {

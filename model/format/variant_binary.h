@@ -1,7 +1,7 @@
 /* Taking apart the binary encoding of variants. Everything is borrowed. */
 #pragma once
 
-#include "model/format/value.h"
+#include "model/types/value.h"
 
 /* Unsigned little-endian numbers of one width. */
 struct variant_numbers {

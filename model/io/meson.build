@@ -8,4 +8,6 @@ sources += files(
   'storage.c',
 )
 subdir('http')
+subdir('remote')
+subdir('aws')
 subdir('s3')

@@ -2,8 +2,8 @@
 
 #include "model/base/escape.h"
 #include "model/base/limits.h"
-#include "model/format/spell.h"
 #include "model/format/variant.h"
+#include "model/types/value_text.h"
 
 /* A struct's members, or a map's key and value. */
 static int put_members(struct buffer *out, const struct projection *node,

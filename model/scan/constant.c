@@ -2,7 +2,7 @@
 
 #include "model/base/escape.h"
 #include "model/base/jscan.h"
-#include "model/format/spell.h"
+#include "model/types/value_text.h"
 
 struct writer {
 	struct buffer out;

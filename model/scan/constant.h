@@ -1,7 +1,7 @@
 /* The values of columns that a file does not hold. */
 #pragma once
 
-#include "model/format/value.h"
+#include "model/types/value.h"
 
 /*
  * Reads a default, which is in the specification's JSON form or empty, as a

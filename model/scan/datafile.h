@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/format/reader.h"
-#include "model/table/entry.h"
+#include "model/manifest/manifest_entry.h"
 
 /* Starts zeroed. */
 struct datafile {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/table/fileset.h"
+#include "model/manifest/fileset.h"
 
 struct delete_item {
 	const struct manifest_entry *entry;

@@ -1,7 +1,7 @@
 #include "model/scan/diff.h"
 
-#include "model/scan/cancel_out.h"
-#include "model/table/bag.h"
+#include "model/manifest/multiset.h"
+#include "model/scan/diff_match.h"
 
 /* The search for rows that one snapshot has, and the other does not. */
 struct side {

@@ -5,7 +5,7 @@
 #include "model/base/cancel.h"
 #include "model/base/parallel.h"
 #include "model/base/stats.h"
-#include "model/scan/sieve.h"
+#include "model/scan/task_reader.h"
 
 /* A caller that has taken this much is not `head`. */
 #define EAGER_AFTER_BYTES (192 * KIB)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/format/reader.h"
-#include "model/table/entry.h"
+#include "model/manifest/manifest_entry.h"
 
 /* Matches `wanted` against `held`, both structs. Allocates in `arena`. */
 MUST_CHECK int projection_build(struct projection *out,

@@ -1,7 +1,7 @@
 #include "model/scan/scan.h"
 
 #include "model/scan/datafile.h"
-#include "model/scan/equality.h"
+#include "model/scan/equality_deletes.h"
 
 void scan_init(struct scan *scan, const struct layout *layout,
 	       const struct schema *schema)

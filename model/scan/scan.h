@@ -1,7 +1,7 @@
 /* A plan for reading: which files, in what order, and which rows of each. */
 #pragma once
 
-#include "model/scan/positions.h"
+#include "model/scan/position_deletes.h"
 
 enum change {
 	CHANGE_NONE,

@@ -3,7 +3,7 @@
 
 #include "model/base/limits.h"
 #include "model/base/stats.h"
-#include "model/table/metadata_scan.h"
+#include "model/table/metadata_parse.h"
 
 #define NEWEST_FORMAT_VERSION 3
 

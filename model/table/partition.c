@@ -1,8 +1,8 @@
 #include "model/table/partition.h"
 
 #include "model/base/escape.h"
-#include "model/format/spell.h"
-#include "model/table/naming.h"
+#include "model/table/file_names.h"
+#include "model/types/value_text.h"
 
 #define NULL_NAME "__HIVE_DEFAULT_PARTITION__"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/base/hash.h"
-#include "model/format/value.h"
 #include "model/table/spec.h"
+#include "model/types/value.h"
 
 /* A spec with the types of its values, which follow the newest schema. */
 struct partition_type {

@@ -1,7 +1,7 @@
 #include "model/table/revision.h"
 
 #include "model/base/calendar.h"
-#include "model/table/naming.h"
+#include "model/table/file_names.h"
 
 void revision_put_ref_name(struct buffer *out, const struct ref *ref)
 {

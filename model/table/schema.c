@@ -2,7 +2,7 @@
 
 #include "model/base/limits.h"
 #include "model/base/refcount.h"
-#include "model/table/recorded.h"
+#include "model/table/json_fields.h"
 
 struct parser {
 	struct schema *schema;

@@ -6,7 +6,7 @@
 #include "model/base/arena.h"
 #include "model/base/hash.h"
 #include "model/base/vector.h"
-#include "model/format/field.h"
+#include "model/types/field.h"
 
 struct schema_column {
 	const struct field *field;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "model/base/slab.h"
-#include "model/table/layout.h"
-#include "model/table/recorded.h"
+#include "model/table/json_fields.h"
+#include "model/table/table_context.h"
 
 /* Ids are 128 bits wide here: tables hold both negative and unsigned ones. */
 #define NO_SNAPSHOT (-1)

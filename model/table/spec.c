@@ -4,7 +4,7 @@
 
 #include "model/base/limits.h"
 #include "model/base/refcount.h"
-#include "model/table/recorded.h"
+#include "model/table/json_fields.h"
 
 /* Where v1 records no ids, fields are numbered from here. */
 #define FIRST_FIELD_ID 1000

@@ -1,7 +1,7 @@
 /* An input is a REV, a TIME, a partition's K=V, and a value of each type. */
 #include "model/table/revision.h"
 
-#include "model/format/spell.h"
+#include "model/types/value_text.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char metadata[] =

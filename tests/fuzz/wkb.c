@@ -1,4 +1,4 @@
-#include "model/format/wkb.h"
+#include "model/types/wkb.h"
 
 #include "model/base/escape.h"
 #include "tests/fuzz/fuzz.h"

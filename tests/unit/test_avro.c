@@ -1,6 +1,6 @@
 /* Our direct decoding of manifests, against libavro-c's of the same records. */
 #include "model/format/avro/datum.h"
-#include "model/format/avro/generic.h"
+#include "model/format/avro/libavro.h"
 #include "tests/unit/unit.h"
 
 /* Steps to the member with that field id, and through any union. */

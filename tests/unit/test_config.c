@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "model/catalog/pyiceberg.h"
+#include "model/io/aws/account.h"
+#include "model/io/aws/profile.h"
 #include "model/io/http/setting.h"
-#include "model/io/s3/account.h"
-#include "model/io/s3/profile.h"
 #include "tests/unit/unit.h"
 
 static const char config[] = "\xef\xbb\xbf[default]\r\n"

@@ -1,6 +1,6 @@
+#include "model/io/aws/account.h"
+#include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
-#include "model/io/s3/account.h"
-#include "model/io/s3/sigv4.h"
 #include "tests/unit/unit.h"
 
 #define MAY_24_2013_MS INT64_C(1369353600000)

@@ -5,7 +5,7 @@
 
 #include "model/base/cursor.h"
 #include "model/base/escape.h"
-#include "model/format/spell.h"
+#include "model/types/value_text.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLES 200000

@@ -1,5 +1,5 @@
 #include "model/base/limits.h"
-#include "model/format/wkb.h"
+#include "model/types/wkb.h"
 #include "tests/unit/unit.h"
 
 /*

@@ -5,9 +5,9 @@
 #include "model/base/cancel.h"
 #include "model/base/escape.h"
 #include "model/catalog/rest/oauth.h"
+#include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
 #include "model/io/s3/address.h"
-#include "model/io/s3/sigv4.h"
 
 #define USERNAME "auth.basic.username"
 #define PASSWORD "auth.basic.password"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "model/io/aws/account.h"
 #include "model/io/http/client.h"
 #include "model/io/http/url.h"
-#include "model/io/s3/account.h"
 
 #define REST_HEADER_PREFIX "header."
 

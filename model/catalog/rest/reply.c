@@ -1,8 +1,8 @@
 #include "model/catalog/rest/reply.h"
 
 #include "model/base/jscan.h"
+#include "model/io/aws/account.h"
 #include "model/io/location.h"
-#include "model/io/s3/account.h"
 
 #define HEAD_TABLE "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}"
 #define EXPIRES_AT "s3.session-token-expires-at-ms"

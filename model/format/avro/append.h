@@ -1,7 +1,7 @@
 /* From libavro-c's values to columns. */
 #pragma once
 
-#include "model/format/avro/generic.h"
+#include "model/format/avro/libavro.h"
 #include "model/format/reader.h"
 
 /* Appends a value, or a null for NULL. Each source's origin is its member. */

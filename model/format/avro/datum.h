@@ -5,8 +5,8 @@
 #pragma once
 
 #include "model/base/cursor.h"
-#include "model/format/avro/shape.h"
-#include "model/format/value.h"
+#include "model/format/avro/schema.h"
+#include "model/types/value.h"
 
 /* Takes a union's branch, if `shape` is one. NULL if the value is null. */
 static inline const struct shape *datum_enter(struct cursor *in,

@@ -2,7 +2,7 @@ sources += files(
   'append.c',
   'container.c',
   'datum.c',
-  'generic.c',
+  'libavro.c',
   'rows.c',
-  'shape.c',
+  'schema.c',
 )

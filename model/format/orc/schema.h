@@ -3,7 +3,7 @@
 
 #include "model/base/arena.h"
 #include "model/base/error.h"
-#include "model/format/field.h"
+#include "model/types/field.h"
 
 enum orc_kind {
 	ORC_BOOLEAN,

@@ -1,10 +1,10 @@
 /* The values of one page, in any encoding, a few at a time. */
 #pragma once
 
-#include "model/format/column.h"
 #include "model/format/parquet/delta.h"
 #include "model/format/parquet/page.h"
 #include "model/format/parquet/runs.h"
+#include "model/types/column.h"
 
 /* Room for work in progress, which the decoders of one thread share. */
 struct decoder_scratch {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "model/format/column.h"
 #include "model/format/parquet/schema.h"
+#include "model/types/column.h"
 
 /* One leaf's entries for a batch of whole rows. */
 struct levels {

@@ -3,8 +3,8 @@
 
 #include "model/base/arena.h"
 #include "model/base/error.h"
-#include "model/format/field.h"
 #include "model/format/parquet/thrift.h"
+#include "model/types/field.h"
 
 enum physical {
 	PHYSICAL_BOOLEAN,

@@ -1,8 +1,8 @@
 /* From values as Parquet stores them to values as columns hold them. */
 #pragma once
 
-#include "model/format/column.h"
 #include "model/format/parquet/schema.h"
+#include "model/types/column.h"
 
 /*
  * Appends `count` values of a fixed width to the column's `values`. INT96 comes

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "model/base/escape.h"
+#include "model/io/aws/account.h"
 #include "model/io/http/setting.h"
 #include "model/io/http/url.h"
-#include "model/io/s3/account.h"
 
 #define LABEL_MAX_BYTES 63 /* between the dots of a host's name */
 #define AWS_HOST_BYTES (LABEL_MAX_BYTES + sizeof("s3..amazonaws.com.cn"))

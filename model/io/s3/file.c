@@ -1,9 +1,9 @@
 #include "model/io/s3/file.h"
 
 #include "model/base/cancel.h"
-#include "model/io/s3/lane.h"
+#include "model/io/remote/range_plan.h"
+#include "model/io/remote/readahead.h"
 #include "model/io/s3/transfer.h"
-#include "model/io/s3/view.h"
 
 /* A footer's request often brings in all of a small file. */
 #define TAIL_MAX_BYTES (256 * KIB)

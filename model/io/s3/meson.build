@@ -1,16 +1,9 @@
 sources += files(
-  'account.c',
   'address.c',
-  'command.c',
-  'fetch.c',
   'file.c',
-  'lane.c',
   'listing.c',
-  'profile.c',
   'reply.c',
   'request.c',
   's3.c',
-  'sigv4.c',
   'transfer.c',
-  'view.c',
 )

@@ -1,10 +1,10 @@
 #include "model/io/s3/request.h"
 
 #include "model/base/cancel.h"
+#include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
 #include "model/io/location.h"
 #include "model/io/s3/reply.h"
-#include "model/io/s3/sigv4.h"
 
 #define LISTING_MAX_BYTES (64 * MIB)
 #define REGIONS_MAX_BYTES MIB

@@ -1,8 +1,8 @@
 /* Sending S3 one request: where to, with whose keys, and how many times. */
 #pragma once
 
+#include "model/io/aws/account.h"
 #include "model/io/http/client.h"
-#include "model/io/s3/account.h"
 #include "model/io/s3/address.h"
 #include "model/io/s3/s3.h"
 

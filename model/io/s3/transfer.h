@@ -1,7 +1,7 @@
 /* Getting an object's bytes, and checking that they are the ones asked for. */
 #pragma once
 
-#include "model/io/s3/fetch.h"
+#include "model/io/remote/fetch.h"
 #include "model/io/s3/request.h"
 
 /* An object, held to the version that the first reply showed. */

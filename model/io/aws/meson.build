@@ -1,0 +1,6 @@
+sources += files(
+  'account.c',
+  'command.c',
+  'profile.c',
+  'sigv4.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'fetch.c',
+  'range_plan.c',
+  'readahead.c',
+)

@@ -1,0 +1,110 @@
+#include "model/maintenance/latest_check.h"
+
+#include "model/io/location.h"
+#include "model/table/metadata_log.h"
+#include "model/table/metadata_name.h"
+
+#define AT_RISK ", so files in use could look unused"
+
+struct check {
+	const struct metadata *metadata;
+	const struct metadata_files *known;
+	int64_t asked_ms;
+	const char *folder;
+};
+
+/* Gives 1 if the file is a version that was written after ours. */
+static int is_later(const struct check *check, const char *location,
+		    struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *other = NULL;
+	const struct metadata *ours = check->metadata;
+	const struct metadata_origin origin = { ours->layout->io, location,
+						.reason = "" };
+	struct file_status status;
+	int rc = file_io_stat(&origin.io, location, &status, NULL, err);
+
+	if (rc == 0 && (status.modified_ms < ours->last_updated_ms ||
+			status.modified_ms >= check->asked_ms))
+		return 0;
+	if (rc == 0)
+		rc = metadata_load(&other, &origin, ours, err);
+	if (rc != 0) /* what has gone, or is no metadata, keeps nothing alive */
+		return rc == -ENODATA || rc == -EBADMSG ? 0 : rc;
+	return other->last_updated_ms > ours->last_updated_ms;
+}
+
+static int visit(void *context, const struct storage_entry *entry,
+		 struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct check *check = context;
+	size_t index;
+	int rc;
+
+	if (entry->status.is_folder || !metadata_is_file_name(entry->name))
+		return 0;
+	buffer_printf(&location, "%s/%.*s", check->folder,
+		      SPAN_ARG(entry->name));
+	TRY(buffer_check(&location, err));
+	rc = naming_find_location(&check->known->naming, buffer_span(&location),
+				  &index, err);
+	if (rc == -ENOENT)
+		rc = is_later(check, buffer_text(&location), err);
+	return rc > 0 ? error_set(err, -ENOTSUP,
+				  "refused: %s is later than %s" AT_RISK,
+				  buffer_text(&location),
+				  check->metadata->file) :
+			rc;
+}
+
+static int check_folder(struct check *check, struct buffer *folder,
+			struct error *err)
+{
+	int rc = buffer_check(folder, err);
+
+	check->folder = buffer_text(folder);
+	if (rc == 0)
+		rc = file_io_list(&check->metadata->layout->io,
+				  &(struct storage_query){ check->folder,
+							   .visit = visit,
+							   .context = check },
+				  err);
+	return rc == -ENODATA ? 0 : rc;
+}
+
+int succession_check(const struct metadata *metadata, int64_t asked_ms,
+		     struct error *err)
+{
+	SCOPED(memo_release) const struct metadata_files *known = NULL;
+	SCOPED(buffer_release) struct buffer found = { 0 };
+	SCOPED(buffer_release) struct buffer home = { 0 };
+	const struct locator *locator = &metadata->layout->locator;
+	struct check check = { metadata, .asked_ms = asked_ms };
+
+	if (metadata->pinned)
+		return error_set(err, -ENOTSUP,
+				 "refused: SOURCE has pinned %s" AT_RISK
+				 "; mount the table's folder",
+				 metadata->file);
+	if (metadata->ambiguous)
+		return error_set(err, -ENOTSUP,
+				 "refused: it is ambiguous whether %s is the "
+				 "current version" AT_RISK
+				 "; table.json has the warnings",
+				 metadata->file);
+	if (!metadata->in_place) /* a catalog's word is final */
+		return 0;
+	TRY(metadata_files_get(metadata, &known, err));
+	check.known = known;
+	buffer_put(&found, location_folder(span_of(metadata->file)));
+	TRY(check_folder(&check, &found, err));
+
+	/* SOURCE may be a mere copy of the table's metadata folder. */
+	TRY(locator_resolve(locator, span_of(locator->recorded_root), &home,
+			    err));
+	buffer_puts(&home, "/metadata");
+	return span_equal(buffer_span(&home), buffer_span(&found)) ?
+		       0 :
+		       check_folder(&check, &home, err);
+}

@@ -1,0 +1,313 @@
+#include "model/maintenance/reachable.h"
+
+#include "model/base/parallel.h"
+#include "model/io/location.h"
+#include "model/manifest/fileset.h"
+
+/* How many manifest lists are read at a time. */
+#define LISTS_AT_ONCE 64
+
+struct input {
+	const struct metadata *metadata;
+	enum reach_mode mode;
+};
+
+struct builder {
+	struct reach *reach;
+	const struct metadata *metadata;
+	const struct layout *layout;
+	bool tolerant;
+	size_t snapshot; /* the one in hand */
+	size_t first;	 /* the snapshot of `lists[0]` */
+	const struct manifest_list *lists[LISTS_AT_ONCE];
+
+	/* Recorded locations, so that each is resolved only once. */
+	struct map recorded;
+	VECTOR(uint32_t) file_of;
+	VECTOR(uint32_t) bundle_of; /* for a manifest; else REACH_NOBODY */
+	struct buffer location, real;
+};
+
+const char *reach_kind_name(uint8_t kind)
+{
+	static const char *const names[REACH_KINDS] = {
+		"data",	    "position_deletes", "equality_deletes",
+		"manifest", "manifest_list",	"statistics",
+	};
+
+	return names[kind];
+}
+
+/* Two spellings of one file must not pass for two files. */
+static int locate(struct builder *b, struct span recorded,
+		  struct reach_file *file, struct span *location,
+		  struct error *err)
+{
+	struct file_status status;
+	int rc;
+
+	TRY(locator_resolve(&b->layout->locator, recorded, &b->location, err));
+	*location = buffer_span(&b->location);
+	if (!location_is_local(*location))
+		return 0;
+	b->real.len = 0;
+	rc = file_io_stat(&b->layout->io, buffer_text(&b->location), &status,
+			  &b->real, err);
+	file->missing = rc == -ENODATA;
+	file->size_bytes = rc == 0 ? status.size : 0;
+	if (rc == 0)
+		*location = buffer_span(&b->real);
+	return file->missing ?
+		       0 :
+		       error_wrap(err, rc, "%s", buffer_text(&b->location));
+}
+
+/* Gives the number of a recorded location in *index. */
+static int note(struct builder *b, struct span recorded, uint8_t kind,
+		int64_t size_bytes, size_t *index, struct error *err)
+{
+	struct reach_file file = { .size_bytes = (uint64_t)MAX(size_bytes, 0),
+				   .snapshot = b->snapshot,
+				   .kind = kind };
+	struct reach *reach = b->reach;
+	struct span location;
+	size_t number;
+	int fresh = map_add(&b->recorded, recorded, index, err);
+
+	if (fresh <= 0)
+		return fresh;
+	TRY(locate(b, recorded, &file, &location, err));
+	TRY(map_add(&reach->locations, location, &number, err));
+	TRY(vector_add(&b->file_of, err, (uint32_t)number));
+	TRY(vector_add(&b->bundle_of, err, REACH_NOBODY));
+	if (number < reach->files.count)
+		return 0;
+	file.location = reach->locations.keys.items[number].data;
+	file.recorded = arena_copy(&reach->arena, recorded);
+	file.path =
+		span_equal(location, buffer_span(&b->location)) ?
+			file.location :
+			arena_copy(&reach->arena, buffer_span(&b->location));
+	return file.recorded && file.path ?
+		       vector_add(&reach->files, err, file) :
+		       error_memory(err);
+}
+
+static int add_bundle(struct builder *b, size_t index,
+		      struct reach_bundle **out, struct error *err)
+{
+	TRY(vector_add(&b->reach->bundles, err, (struct reach_bundle){ 0 }));
+	*out = &b->reach->bundles.items[b->reach->bundles.count - 1];
+	return vector_add(&(*out)->members, err, b->file_of.items[index]);
+}
+
+static int tolerate(const struct builder *b, int rc)
+{
+	return b->tolerant && rc == -ENODATA ? 0 : rc;
+}
+
+static int read_manifest(struct builder *b, const struct manifest_file *file,
+			 size_t index, struct error *err)
+{
+	SCOPED(memo_release) const struct manifest *manifest = NULL;
+	struct reach_bundle *bundle;
+
+	TRY(tolerate(b, manifest_get(b->layout, file, &manifest, err)));
+	b->bundle_of.items[index] = (uint32_t)b->reach->bundles.count;
+	TRY(add_bundle(b, index, &bundle, err));
+	for (size_t i = 0; manifest && i < manifest->entries.count; i++) {
+		const struct manifest_entry *entry =
+			&manifest->entries.items[i];
+
+		TRY(note(b, entry_path(entry), entry->content,
+			 entry->size_bytes, &index, err));
+		TRY(vector_add(&bundle->members, err, b->file_of.items[index]));
+	}
+	vector_trim(&bundle->members);
+	return 0;
+}
+
+/* Warms the cache in parallel where each manifest costs a request. */
+static int prefetch(struct builder *b, const struct manifest_list *list,
+		    struct manifest_group *group, struct error *err)
+{
+	for (size_t i = 0; b->layout->is_remote && i < list->files.count; i++)
+		if (map_find(&b->recorded, list->files.items[i].path) ==
+		    MAP_ABSENT)
+			TRY(vector_add(&group->files, err,
+				       &list->files.items[i]));
+	return group->files.count ?
+		       tolerate(b, manifest_group_load(group, b->layout, err)) :
+		       0;
+}
+
+static int add_snapshot(struct builder *b, const struct manifest_list *list,
+			struct error *err)
+{
+	SCOPED(manifest_group_release) struct manifest_group group = { 0 };
+	SCOPED(buffer_release) struct buffer recorded = { 0 };
+	struct reach_bundle *bundles = &b->reach->snapshots[b->snapshot], *own;
+	const struct snapshot *snapshot =
+		b->metadata->snapshots.items[b->snapshot];
+	size_t index, live = 0;
+
+	jscan_put_text(&recorded, snapshot_details(snapshot).manifest_list);
+	TRY(buffer_check(&recorded, err));
+	if (recorded.len) {
+		TRY(note(b, buffer_span(&recorded), REACH_MANIFEST_LIST,
+			 list ? (int64_t)list->size_bytes : 0, &index, err));
+		TRY(vector_add(&bundles->members, err,
+			       (uint32_t)b->reach->bundles.count));
+		TRY(add_bundle(b, index, &own, err));
+	}
+	if (!list)
+		return 0;
+	TRY(prefetch(b, list, &group, err));
+	for (size_t i = 0; i < list->files.count; i++) {
+		const struct manifest_file *file = &list->files.items[i];
+
+		TRY(note(b, file->path, REACH_MANIFEST, file->length, &index,
+			 err));
+		if (b->bundle_of.items[index] == REACH_NOBODY)
+			TRY(read_manifest(b, file, index, err));
+		TRY(vector_add(&bundles->members, err,
+			       b->bundle_of.items[index]));
+		live += b->reach->bundles.items[b->bundle_of.items[index]]
+				.members.count -
+			1;
+	}
+	vector_trim(&bundles->members);
+	return b->tolerant ? 0 :
+			     fileset_check_total(snapshot, list, FILES_ALL,
+						 live, err);
+}
+
+static int load_list(void *context, size_t index, struct error *err)
+{
+	struct builder *b = context;
+
+	return tolerate(b,
+			manifest_list_get(
+				b->layout,
+				b->metadata->snapshots.items[b->first + index],
+				&b->lists[index], err));
+}
+
+static int add_snapshots(struct builder *b, struct error *err)
+{
+	int rc = 0;
+
+	for (; rc == 0 && b->first < b->reach->snapshot_count;
+	     b->first += LISTS_AT_ONCE) {
+		size_t count =
+			MIN(b->reach->snapshot_count - b->first, LISTS_AT_ONCE);
+
+		memset(b->lists, 0, sizeof(b->lists));
+		rc = parallel_for(count, b->layout->threads, load_list, b, err);
+		for (size_t i = 0; i < count; i++) {
+			b->snapshot = b->first + i;
+			if (rc == 0)
+				rc = add_snapshot(b, b->lists[i], err);
+			memo_drop(b->lists[i]);
+		}
+	}
+	return rc;
+}
+
+static int add_statistics(struct builder *b, const char *key, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer recorded = { 0 };
+	struct span rest = jscan_elements(metadata_member(b->metadata, key)),
+		    item;
+
+	while (jscan_next_element(&rest, &item)) {
+		int128_t id;
+		size_t index;
+
+		recorded.len = 0;
+		jscan_put_text(&recorded, jscan_get(item, "statistics-path"));
+		TRY(buffer_check(&recorded, err));
+		TRY(recorded_check_location(buffer_span(&recorded),
+					    "statistics-path", err));
+		b->snapshot =
+			snapshot_parse_id(jscan_get(item, "snapshot-id"), &id) ?
+				metadata_index(b->metadata, id) :
+				METADATA_ABSENT;
+		TRY(note(b, buffer_span(&recorded), REACH_STATISTICS,
+			 jscan_int64_or(jscan_get(item, "file-size-in-bytes"),
+					0),
+			 &index, err));
+		TRY(vector_add(&b->reach->statistics, err,
+			       (struct reach_statistics){
+				       b->file_of.items[index], b->snapshot }));
+	}
+	return 0;
+}
+
+static void builder_release(struct builder *b)
+{
+	map_release(&b->recorded);
+	vector_release(&b->file_of);
+	vector_release(&b->bundle_of);
+	buffer_release(&b->location);
+	buffer_release(&b->real);
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	const struct input *in = input;
+	struct reach *reach = value;
+	SCOPED(builder_release)
+	struct builder b = { reach, in->metadata, in->metadata->layout,
+			     in->mode == REACH_TOLERANT };
+
+	reach->snapshots = calloc(in->metadata->snapshots.count + 1,
+				  sizeof(*reach->snapshots));
+	if (!reach->snapshots)
+		return error_memory(err);
+	reach->snapshot_count = in->metadata->snapshots.count;
+	TRY(add_snapshots(&b, err));
+	TRY(add_statistics(&b, "statistics", err));
+	TRY(add_statistics(&b, "partition-statistics", err));
+
+	reach->memo.bypass = in->mode != REACH_CACHED;
+	reach->memo.bytes = vector_bytes(&reach->files) +
+			    vector_bytes(&reach->bundles) +
+			    map_bytes(&reach->locations) + reach->arena.bytes;
+	for (size_t i = 0; i < reach->bundles.count; i++)
+		reach->memo.bytes +=
+			vector_bytes(&reach->bundles.items[i].members);
+	for (size_t i = 0; i < reach->snapshot_count; i++)
+		reach->memo.bytes += sizeof(*reach->snapshots) +
+				     vector_bytes(&reach->snapshots[i].members);
+	return 0;
+}
+
+static void clear(void *value)
+{
+	struct reach *reach = value;
+
+	for (size_t i = 0; i < reach->bundles.count; i++)
+		vector_release(&reach->bundles.items[i].members);
+	for (size_t i = 0; i < reach->snapshot_count; i++)
+		vector_release(&reach->snapshots[i].members);
+	free(reach->snapshots);
+	vector_release(&reach->files);
+	vector_release(&reach->bundles);
+	vector_release(&reach->statistics);
+	map_release(&reach->locations);
+	arena_release(&reach->arena);
+}
+
+int reach_get(const struct metadata *metadata, enum reach_mode mode,
+	      const struct reach **out, struct error *err)
+{
+	static const struct memo_kind kind = { "reach", sizeof(struct reach),
+					       build, clear };
+	const struct input input = { metadata, mode };
+	struct digest key = metadata->identity;
+
+	digest_add_number(&key, mode);
+	return memo_get(layout_cache(metadata->layout), &kind, key, &input, out,
+			err);
+}

@@ -1,0 +1,191 @@
+#include "model/maintenance/storage_listing.h"
+
+#include "model/io/location.h"
+#include "model/table/metadata_log.h"
+#include "model/table/metadata_name.h"
+
+static int add_file(void *context, const struct storage_entry *entry,
+		    struct error *err)
+{
+	struct inventory *inventory = context;
+	size_t root_len = inventory->root.len, index;
+	int fresh;
+
+	buffer_putc(&inventory->root, '/');
+	buffer_put(&inventory->root, entry->name);
+	TRY(buffer_check(&inventory->root, err));
+	fresh = map_add(&inventory->locations, buffer_span(&inventory->root),
+			&index, err);
+	inventory->root.len = root_len;
+	if (fresh <= 0)
+		return fresh;
+	return vector_add(&inventory->files, err,
+			  (struct inventory_file){
+				  inventory->locations.keys.items[index].data,
+				  entry->status.size,
+				  entry->status.modified_ms });
+}
+
+/* Replaces `out` by the name that a listing would give the file. */
+static int real_name(const struct layout *layout, const char *location,
+		     struct buffer *out, struct error *err)
+{
+	struct file_status status;
+	int rc = -ENODATA;
+
+	out->len = 0;
+	if (location_is_local(span_of(location)))
+		rc = file_io_stat(&layout->io, location, &status, out, err);
+	if (rc != -ENODATA)
+		return error_wrap(err, rc, "%s", location);
+	buffer_puts(out, location);
+	return buffer_check(out, err);
+}
+
+int inventory_take(struct inventory *inventory, const struct layout *layout,
+		   struct error *err)
+{
+	SCOPED(buffer_release) struct buffer root = { 0 };
+	int rc;
+
+	TRY(locator_resolve(&layout->locator,
+			    span_of(layout->locator.recorded_root), &root,
+			    err));
+	TRY(real_name(layout, buffer_text(&root), &inventory->root, err));
+	rc = file_io_list(&layout->io,
+			  &(struct storage_query){ buffer_text(&root), NULL,
+						   true, add_file, inventory },
+			  err);
+	return error_wrap(err, rc, "listing %s", buffer_text(&root));
+}
+
+int inventory_lacks(const struct inventory *inventory,
+		    const struct layout *layout, const struct reach_file *file,
+		    struct error *err)
+{
+	struct span location = span_of(file->location);
+	struct file_status status;
+	int rc;
+
+	if (location_is_local(location))
+		return file->missing;
+	if (inventory->root.len &&
+	    location_within(location, buffer_span(&inventory->root), NULL))
+		return map_find(&inventory->locations, location) == MAP_ABSENT;
+	rc = file_io_stat(&layout->io, file->location, &status, NULL, err);
+	return rc == -ENODATA ? 1 : error_wrap(err, rc, "%s", file->location);
+}
+
+/* Adds the metadata files in use, and the folders of other tables. */
+static int find_spared(struct map *spared, const struct inventory *inventory,
+		       const struct metadata *metadata, struct error *err)
+{
+	SCOPED(memo_release) const struct metadata_files *own = NULL;
+	SCOPED(buffer_release) struct buffer real = { 0 };
+	size_t index;
+
+	TRY(metadata_files_get(metadata, &own, err));
+	for (size_t i = 0; i < own->locations.count; i++) {
+		TRY(real_name(metadata->layout, own->locations.items[i].data,
+			      &real, err));
+		TRY(map_add(spared, buffer_span(&real), &index, err));
+	}
+	for (size_t i = 0; i < inventory->files.count; i++) {
+		struct span location =
+			span_of(inventory->files.items[i].location);
+		struct span folder = location_folder(location),
+			    table = location_folder(folder);
+
+		if (table.len > inventory->root.len &&
+		    span_is(location_name(folder), "metadata") &&
+		    metadata_is_file_name(location_name(location)))
+			TRY(map_add(spared, table, &index, err));
+	}
+	return 0;
+}
+
+/* Such as checksums, markers and _delta_log, which belong to others. */
+static bool is_hidden(struct span name)
+{
+	return !name.len || ((name.data[0] == '.' || name.data[0] == '_') &&
+			     !memchr(name.data, '=', name.len));
+}
+
+static bool is_spared(const struct map *spared, struct span location,
+		      size_t root_len)
+{
+	if (span_is(location_name(location), "version-hint.text"))
+		return true;
+	for (; location.len > root_len; location = location_folder(location))
+		if (is_hidden(location_name(location)) ||
+		    map_find(spared, location) != MAP_ABSENT)
+			return true;
+	return false;
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	return strcmp(((const struct inventory_file *)a)->location,
+		      ((const struct inventory_file *)b)->location);
+}
+
+/* A file in use that we fail to recognise would be listed as unused. */
+static int check_recognised(const struct inventory *inventory,
+			    const struct reach *reach, struct error *err)
+{
+	SCOPED(map_release) struct map names = { 0 };
+	size_t index;
+
+	for (size_t i = 0; i < inventory->files.count; i++)
+		TRY(map_add(&names,
+			    location_name(span_of(
+				    inventory->files.items[i].location)),
+			    &index, err));
+	for (size_t i = 0; i < reach->files.count; i++) {
+		const struct reach_file *file = &reach->files.items[i];
+		struct span location = span_of(file->location);
+		bool elsewhere = location_is_local(location) ?
+					 file->missing :
+					 map_find(&inventory->locations,
+						  location) == MAP_ABSENT;
+
+		if (elsewhere &&
+		    map_find(&names, location_name(location)) != MAP_ABSENT)
+			return error_set(err, -ENOTSUP,
+					 "refused: the table names %s, and an "
+					 "unreferenced file in its folder has "
+					 "that name; if they are one file, say "
+					 "so with remap=",
+					 file->recorded);
+	}
+	return 0;
+}
+
+int inventory_keep_unreferenced(struct inventory *inventory,
+				const struct metadata *metadata,
+				const struct reach *reach, struct error *err)
+{
+	SCOPED(map_release) struct map spared = { 0 };
+	size_t kept = 0;
+
+	TRY(find_spared(&spared, inventory, metadata, err));
+	for (size_t i = 0; i < inventory->files.count; i++) {
+		struct span location =
+			span_of(inventory->files.items[i].location);
+
+		if (map_find(&reach->locations, location) == MAP_ABSENT &&
+		    !is_spared(&spared, location, inventory->root.len))
+			inventory->files.items[kept++] =
+				inventory->files.items[i];
+	}
+	inventory->files.count = kept;
+	vector_sort(&inventory->files, compare_files);
+	return check_recognised(inventory, reach, err);
+}
+
+void inventory_release(struct inventory *inventory)
+{
+	map_release(&inventory->locations);
+	vector_release(&inventory->files);
+	buffer_release(&inventory->root);
+}

@@ -1,0 +1,146 @@
+#include "model/manifest/avro_records.h"
+
+#include <inttypes.h>
+
+#include "model/base/limits.h"
+
+/* The bytes, or else the open file if it is too large to keep. */
+struct cached_bytes {
+	struct memo memo;
+	struct buffer bytes;
+	struct file *file;
+};
+
+struct content_input {
+	const struct file_io *io;
+	const char *location;
+};
+
+/*
+ * Manifests repeat a few schemas, which cost more than a small manifest does.
+ */
+struct parsed_shape {
+	struct memo memo;
+	const struct shape *root;
+	struct arena arena;
+};
+
+static int build_content(void *value, const void *input, struct error *err)
+{
+	const struct content_input *in = input;
+	struct cached_bytes *content = value;
+
+	TRY(file_io_open_whole(in->io, in->location, LIMIT_MANIFEST_BYTES,
+			       &content->file, err));
+	if (content->file->size > in->io->env->content_max_file_bytes) {
+		content->memo.bypass = true;
+		return 0;
+	}
+	TRY(file_read_append(content->file, 0, content->file->size,
+			     &content->bytes, err));
+	file_unref(content->file);
+	content->file = NULL;
+	content->memo.bytes = content->bytes.capacity;
+	return 0;
+}
+
+static void clear_content(void *value)
+{
+	struct cached_bytes *content = value;
+
+	buffer_release(&content->bytes);
+	file_unref(content->file);
+}
+
+static const struct memo_kind content_kind = { "content",
+					       sizeof(struct cached_bytes),
+					       build_content, clear_content };
+
+static int build_shape(void *value, const void *json, struct error *err)
+{
+	struct parsed_shape *parsed = value;
+
+	TRY(shape_parse(&parsed->root, *(const struct span *)json,
+			&parsed->arena, err));
+	parsed->memo.bytes = parsed->arena.bytes;
+	return 0;
+}
+
+static void clear_shape(void *value)
+{
+	arena_release(&((struct parsed_shape *)value)->arena);
+}
+
+static const struct memo_kind shape_kind = { "shape",
+					     sizeof(struct parsed_shape),
+					     build_shape, clear_shape };
+
+static int open_container(struct records *r, const struct layout *layout,
+			  const char *location, struct error *err)
+{
+	const struct content_input input = { &layout->io, location };
+	struct container *c = &r->container;
+
+	r->cache = layout->io.env->content;
+	r->key = layout->incarnation;
+	digest_add_text(&r->key, location);
+	if (r->cache) {
+		TRY(memo_get(r->cache, &content_kind, r->key, &input,
+			     &r->content, err));
+		c->bytes = buffer_span(&r->content->bytes);
+		c->file = r->content->file ? file_ref(r->content->file) : NULL;
+	} else {
+		TRY(file_io_open_whole(&layout->io, location,
+				       LIMIT_MANIFEST_BYTES, &c->file, err));
+	}
+	c->size = c->file ? c->file->size : c->bytes.len;
+	return container_open(c, err);
+}
+
+int records_open(struct records *r, const struct layout *layout,
+		 const char *location, struct error *err)
+{
+	struct span json;
+
+	TRY(open_container(r, layout, location, err));
+	json = container_header(&r->container, "avro.schema");
+	TRY(memo_get(layout_cache(layout), &shape_kind, digest_of(json), &json,
+		     &r->parsed, err));
+	r->shape = r->parsed->root;
+	return 0;
+}
+
+int records_corrupt(const struct records *r, struct error *err)
+{
+	return error_damaged(err, "record %" PRIu64 " is corrupt or cut short",
+			     r->count);
+}
+
+int records_next(struct records *r, struct error *err)
+{
+	if (r->in.failed || (!r->left_in_block && cursor_left(&r->in)))
+		return records_corrupt(r, err);
+	while (!r->left_in_block) {
+		struct container_block block;
+		int rc = container_next(&r->container, &block, err);
+
+		if (rc <= 0)
+			return rc;
+		r->in = cursor_over(block.records);
+		r->left_in_block = block.count;
+	}
+	r->left_in_block--;
+	r->count++;
+	return 1;
+}
+
+void records_release(struct records *r)
+{
+	/* Or a file that has been mended would go on failing. */
+	if (r->content && !r->sound)
+		memo_forget(r->cache, &content_kind, r->key);
+	container_release(&r->container);
+	file_unref(r->container.file);
+	memo_drop(r->content);
+	memo_drop(r->parsed);
+}

@@ -1,0 +1,37 @@
+/*
+ * The records of a manifest or a manifest list, by way of the content cache.
+ * Nothing else enters that cache.
+ */
+#pragma once
+
+#include "model/format/avro/container.h"
+#include "model/format/avro/datum.h"
+#include "model/table/table_context.h"
+
+/* Starts zeroed. */
+struct records {
+	const struct shape *shape;
+	struct cursor in; /* at the current record, for the caller to decode */
+	struct container container;
+	uint64_t count; /* begun so far */
+
+	bool sound; /* the caller sets it, or the bytes leave the cache */
+
+	struct cache *cache;
+	struct digest key;
+	struct cached_bytes *content;
+	struct parsed_shape *parsed;
+	uint64_t left_in_block;
+};
+
+/* `location` has been resolved. */
+MUST_CHECK int records_open(struct records *r, const struct layout *layout,
+			    const char *location, struct error *err);
+
+/* Gives 1, or 0 at the end. Fails if decoding the last record failed `in`. */
+MUST_CHECK int records_next(struct records *r, struct error *err);
+
+/* The error for a record that has failed `in`. */
+MUST_CHECK int records_corrupt(const struct records *r, struct error *err);
+
+void records_release(struct records *r);

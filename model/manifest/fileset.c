@@ -1,0 +1,229 @@
+#include "model/manifest/fileset.h"
+
+#include <inttypes.h>
+
+#include "model/base/stats.h"
+#include "model/io/location.h"
+#include "model/manifest/multiset.h"
+
+struct digest fileset_identity(const struct fileset_query *query)
+{
+	struct digest key = query->layout->identity;
+
+	digest_add(&key, snapshot_identity(query->snapshot));
+	digest_add_number(&key, query->content * 2 + query->subtracts);
+	digest_add_text(&key, query->partition);
+	digest_add_text(&key, query->manifest);
+	digest_add(&key, snapshot_identity(query->other));
+	return key;
+}
+
+static bool wants(const struct fileset_query *query,
+		  const struct manifest_file *file)
+{
+	const struct partition_type *spec =
+		layout_spec(query->layout, file->spec_id);
+
+	if (!(query->content &
+	      (file->holds_deletes ? FILES_DELETES : FILES_DATA)))
+		return false;
+	if (query->manifest && !span_is(file->path, query->manifest))
+		return false;
+	return !query->partition || !spec ||
+	       partition_may_match(spec,
+				   file->summary_count ==
+						   spec->spec->field_count ?
+					   file->summaries :
+					   NULL,
+				   span_of(query->partition));
+}
+
+static int note_manifests(struct bag *seen, const struct layout *layout,
+			  const struct manifest_list *list, struct error *err)
+{
+	for (size_t i = 0; list && i < list->files.count; i++) {
+		struct digest identity;
+
+		TRY(manifest_identity(layout, &list->files.items[i], &identity,
+				      err));
+		TRY(bag_add(seen, identity, err));
+	}
+	return 0;
+}
+
+/* Loads the wanted manifests of `list`, but none that `except` has too. */
+static int load_group(struct manifest_group *group,
+		      const struct fileset_query *query,
+		      const struct manifest_list *list,
+		      const struct manifest_list *except, struct error *err)
+{
+	SCOPED(bag_release) struct bag shared = { 0 };
+
+	TRY(note_manifests(&shared, query->layout, except, err));
+	for (size_t i = list ? list->files.count : 0; i-- > 0;) {
+		const struct manifest_file *file = &list->files.items[i];
+		struct digest identity = { 0 };
+
+		if (!wants(query, file))
+			continue;
+		if (except)
+			TRY(manifest_identity(query->layout, file, &identity,
+					      err));
+		if (!bag_take(&shared, identity))
+			TRY(vector_add(&group->files, err, file));
+	}
+	return manifest_group_load(group, query->layout, err);
+}
+
+static bool is_whole(const struct fileset_query *query)
+{
+	return !query->partition && !query->manifest && !query->subtracts;
+}
+
+/* Where a list has no counts, only all of its files together can show a cut. */
+static int get_list(const struct fileset_query *query,
+		    const struct snapshot *snapshot,
+		    const struct manifest_list **out, struct error *err)
+{
+	SCOPED(memo_release) const struct fileset *whole = NULL;
+
+	TRY(manifest_list_get(query->layout, snapshot, out, err));
+	for (size_t i = 0;
+	     !is_whole(query) && !query->manifest && i < (*out)->files.count;
+	     i++)
+		if (manifest_file_live((*out)->files.items[i].files) == UNKNOWN)
+			return fileset_get(
+				&(struct fileset_query){ query->layout,
+							 snapshot,
+							 query->content },
+				&whole, err);
+	return 0;
+}
+
+static int load_manifests(struct fileset *set,
+			  const struct fileset_query *query, struct bag *others,
+			  struct error *err)
+{
+	SCOPED(memo_release) const struct manifest_list *other = NULL;
+	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
+
+	if (query->snapshot)
+		TRY(get_list(query, query->snapshot, &set->list, err));
+	if (query->subtracts && query->other)
+		TRY(get_list(query, query->other, &other, err));
+	TRY(load_group(&set->group, query, set->list, other, err));
+	if (!other || !set->group.files.count)
+		return 0;
+	TRY(load_group(&theirs, query, other, set->list, err));
+	for (size_t i = 0; i < theirs.files.count; i++)
+		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
+			TRY(bag_add(
+				others,
+				entry_identity(
+					&theirs.manifests[i]->entries.items[k]),
+				err));
+	return 0;
+}
+
+int fileset_check_total(const struct snapshot *snapshot,
+			const struct manifest_list *list,
+			enum fileset_content content, size_t found,
+			struct error *err)
+{
+	struct least_files least = manifest_list_least(snapshot);
+	int64_t total = least.all;
+
+	if (content != FILES_ALL)
+		total = content == FILES_DATA ? least.data : least.deletes;
+	if ((int64_t)found >= total)
+		return 0;
+	return error_damaged(
+		err,
+		"a manifest is cut short: found %zu of the snapshot's %" PRId64
+		" files, in %s%s",
+		found, total,
+		list->files.count ? list->files.items[0].path.data :
+				    "no manifest",
+		list->files.count > 1 ? " and others" : "");
+}
+
+static struct span location_at(const void *entries, size_t index)
+{
+	return entry_path(
+		((const struct manifest_entry *const *)entries)[index]);
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	SCOPED(bag_release) struct bag others = { 0 };
+	const struct fileset_query *query = input;
+	struct span partition = span_of(query->partition);
+	struct fileset *set = value;
+
+	TRY(load_manifests(set, query, &others, err));
+	for (size_t i = 0; i < set->group.files.count; i++) {
+		const struct manifest *manifest = set->group.manifests[i];
+
+		for (size_t k = 0; k < manifest->entries.count; k++) {
+			const struct manifest_entry *entry =
+				&manifest->entries.items[k];
+
+			if ((partition.len &&
+			     !location_within(entry->partition->path, partition,
+					      NULL)) ||
+			    bag_take_entry(&others, entry))
+				continue;
+			TRY(vector_add(&set->entries, err, entry));
+			set->record_count = count_add(set->record_count,
+						      entry->record_count);
+			set->size_bytes =
+				count_add(set->size_bytes, entry->size_bytes);
+		}
+	}
+	if (query->snapshot && is_whole(query))
+		TRY(fileset_check_total(query->snapshot, set->list,
+					query->content, set->entries.count,
+					err));
+	set->naming = (struct naming){ set->entries.items, set->entries.count,
+				       location_at };
+	TRY(naming_build(&set->naming, err));
+	set->memo.bytes = vector_bytes(&set->entries) +
+			  naming_bytes(&set->naming) +
+			  2 * vector_bytes(&set->group.files);
+	stats_add(COUNT_LISTINGS_BUILT, 1);
+	return 0;
+}
+
+static void clear(void *value)
+{
+	struct fileset *set = value;
+
+	naming_release(&set->naming);
+	vector_release(&set->entries);
+	manifest_group_release(&set->group);
+	memo_drop(set->list);
+}
+
+int fileset_get(const struct fileset_query *query, const struct fileset **out,
+		struct error *err)
+{
+	static const struct memo_kind kind = { "fileset",
+					       sizeof(struct fileset), build,
+					       clear };
+
+	return memo_get(layout_cache(query->layout), &kind,
+			fileset_identity(query), query, out, err);
+}
+
+const struct manifest_file *
+fileset_manifest_of(const struct fileset *set,
+		    const struct manifest_entry *entry)
+{
+	size_t i = 0;
+
+	while ((uintptr_t)entry -
+		       (uintptr_t)set->group.manifests[i]->entries.items >=
+	       set->group.manifests[i]->entries.count * sizeof(*entry))
+		i++;
+	return set->group.files.items[i];
+}

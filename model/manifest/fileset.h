@@ -1,0 +1,53 @@
+/*
+ * Some of a snapshot's live files, with names for one folder. A memo, and a
+ * view: it points at its manifests' own entries, and keeps those held.
+ */
+#pragma once
+
+#include "model/manifest/manifest.h"
+#include "model/table/file_names.h"
+
+enum fileset_content {
+	FILES_DATA = 1,
+	FILES_DELETES = 2,
+	FILES_ALL = 3
+};
+
+struct fileset_query {
+	const struct layout *layout;
+	const struct snapshot *snapshot; /* NULL has no files */
+	enum fileset_content content;
+	const char *partition; /* optional: only at or below these K=V steps */
+	const char *manifest;  /* optional: only from this recorded location */
+	/* Optional: only the files that `other`, which may be NULL, lacks. */
+	bool subtracts;
+	const struct snapshot *other;
+};
+
+struct fileset {
+	struct memo memo;
+	/* Manifests oldest first, and the entries of each in order. */
+	VECTOR(const struct manifest_entry *) entries;
+	struct naming naming;
+	int64_t record_count, size_bytes; /* as recorded, or UNKNOWN */
+
+	const struct manifest_list *list;
+	struct manifest_group group;
+};
+
+struct digest fileset_identity(const struct fileset_query *query);
+
+/* Holds the set, until memo_drop(). */
+MUST_CHECK int fileset_get(const struct fileset_query *query,
+			   const struct fileset **out, struct error *err);
+
+/* The row of the manifest list that one of the set's entries came by. */
+const struct manifest_file *
+fileset_manifest_of(const struct fileset *set,
+		    const struct manifest_entry *entry);
+
+/* Fails if `found` live files are fewer than the snapshot's summary counts. */
+MUST_CHECK int fileset_check_total(const struct snapshot *snapshot,
+				   const struct manifest_list *list,
+				   enum fileset_content content, size_t found,
+				   struct error *err);

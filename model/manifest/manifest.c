@@ -1,0 +1,181 @@
+#include "model/manifest/manifest.h"
+
+#include "model/base/parallel.h"
+#include "model/base/stats.h"
+
+/* Fewer bytes than this are parsed sooner than a thread starts. */
+#define WORTH_THREADS_BYTES (64 * KIB)
+
+struct input {
+	const struct layout *layout;
+	const struct manifest_file *file;
+};
+
+struct group_load {
+	const struct layout *layout;
+	struct manifest_group *group;
+};
+
+int manifest_identity(const struct layout *layout,
+		      const struct manifest_file *file, struct digest *out,
+		      struct error *err)
+{
+	SCOPED(buffer_release) struct buffer key = { 0 };
+	const struct partition_type *spec = layout_spec(layout, file->spec_id);
+	/* All that entries inherit or are checked against. */
+	const int64_t numbers[] = { file->sequence_number,
+				    file->added_snapshot_id, file->first_row_id,
+				    file->holds_deletes, file->length };
+
+	TRY(locator_resolve(&layout->locator, file->path, &key, err));
+	buffer_append(&key, numbers, sizeof(numbers));
+	buffer_put(&key, digest_span(&layout->incarnation));
+	buffer_put(&key,
+		   digest_span(spec ? &spec->identity : &layout->identity));
+	*out = digest_of(buffer_span(&key));
+	return buffer_check(&key, err);
+}
+
+static int read_entries(struct manifest *manifest, const struct input *in,
+			const char *location, struct error *err)
+{
+	SCOPED(entry_reader_release)
+	struct entry_reader reader = { .arena = &manifest->arena };
+	struct manifest_entry entry;
+	int more;
+
+	TRY(entry_reader_open(&reader, in->layout, in->file, location, err));
+	stats_add(COUNT_MANIFESTS_PARSED, 1);
+	while ((more = entry_reader_next(&reader, false, &entry, err)) > 0)
+		if (entry.status != STATUS_DELETED)
+			TRY(vector_add(&manifest->entries, err, entry));
+	vector_trim(&manifest->entries);
+	manifest->size_bytes = reader.records.container.size;
+	manifest->memo.bytes =
+		vector_bytes(&manifest->entries) + manifest->arena.bytes;
+	return more;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct input *in = input;
+	int rc;
+
+	TRY(locator_resolve(&in->layout->locator, in->file->path, &location,
+			    err));
+	rc = read_entries(value, in, buffer_text(&location), err);
+	return error_wrap(err, rc, "manifest %s", buffer_text(&location));
+}
+
+static void clear(void *value)
+{
+	struct manifest *manifest = value;
+
+	vector_release(&manifest->entries);
+	arena_release(&manifest->arena);
+}
+
+static const struct memo_kind kind = { "manifest", sizeof(struct manifest),
+				       build, clear };
+
+int manifest_get(const struct layout *layout, const struct manifest_file *file,
+		 const struct manifest **out, struct error *err)
+{
+	const struct input input = { layout, file };
+	struct digest key;
+
+	TRY(manifest_identity(layout, file, &key, err));
+	return memo_get(layout_cache(layout), &kind, key, &input, out, err);
+}
+
+static int load_one(void *context, size_t index, struct error *err)
+{
+	struct group_load *load = context;
+	const struct manifest **slot = &load->group->manifests[index];
+
+	return *slot ? 0 :
+		       manifest_get(load->layout,
+				    load->group->files.items[index], slot, err);
+}
+
+int manifest_group_load(struct manifest_group *group,
+			const struct layout *layout, struct error *err)
+{
+	struct group_load load = { layout, group };
+	size_t missing = 0, missing_bytes = 0, threads = layout->threads;
+
+	group->manifests =
+		calloc(group->files.count + 1, sizeof(*group->manifests));
+	if (!group->manifests)
+		return error_memory(err);
+	for (size_t i = 0; i < group->files.count; i++) {
+		struct digest key;
+
+		TRY(manifest_identity(layout, group->files.items[i], &key,
+				      err));
+		group->manifests[i] =
+			memo_peek(layout_cache(layout), &kind, key);
+		if (group->manifests[i])
+			continue;
+		missing++;
+		missing_bytes += MIN((uint64_t)group->files.items[i]->length,
+				     WORTH_THREADS_BYTES);
+	}
+	if (missing_bytes < WORTH_THREADS_BYTES && !layout->is_remote)
+		threads = 1;
+	return parallel_for(group->files.count, MIN(threads, missing), load_one,
+			    &load, err);
+}
+
+void manifest_group_release(struct manifest_group *group)
+{
+	for (size_t i = 0; group->manifests && i < group->files.count; i++)
+		memo_drop(group->manifests[i]);
+	free(group->manifests);
+	group->manifests = NULL;
+	vector_release(&group->files);
+}
+
+static int visit_entries(const struct input *in, const char *location,
+			 const struct manifest_visitor *visitor,
+			 struct error *err)
+{
+	SCOPED(arena_release) struct arena arena = { 0 };
+	SCOPED(entry_reader_release)
+	struct entry_reader reader = { .arena = &arena };
+	struct manifest_entry entry;
+
+	TRY(entry_reader_open(&reader, in->layout, in->file, location, err));
+	for (int64_t i = 0;; i++) {
+		bool wanted =
+			visitor->ordinal == UNKNOWN || visitor->ordinal == i;
+		int more = entry_reader_next(&reader, wanted, &entry, err);
+
+		if (more == 0 && visitor->ordinal >= i)
+			return error_damaged(
+				err, "it has changed since it was listed");
+		if (more <= 0)
+			return more;
+		if (wanted)
+			TRY(visitor->visit(visitor->context, &entry,
+					   &reader.extras, err));
+		if (visitor->ordinal == i) {
+			reader.records.sound = true;
+			return 0;
+		}
+	}
+}
+
+int manifest_visit(const struct layout *layout,
+		   const struct manifest_file *file,
+		   const struct manifest_visitor *visitor, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct input input = { layout, file };
+	int rc;
+
+	TRY(locator_resolve(&layout->locator, file->path, &location, err));
+	rc = visit_entries(&input, buffer_text(&location), visitor, err);
+	return error_wrap(err, rc, "manifest %s", buffer_text(&location));
+}

@@ -1,0 +1,48 @@
+/* A manifest's live entries. A memo: parsed once, and held once. */
+#pragma once
+
+#include "model/manifest/manifest_entry.h"
+
+struct manifest {
+	struct memo memo;
+	VECTOR(struct manifest_entry) entries; /* without the deleted ones */
+	uint64_t size_bytes;
+	struct arena arena;
+};
+
+/* Equal for rows of any lists that give the same entries. */
+MUST_CHECK int manifest_identity(const struct layout *layout,
+				 const struct manifest_file *file,
+				 struct digest *out, struct error *err);
+
+/* Holds the manifest, until memo_drop(). Errors name the file. */
+MUST_CHECK int manifest_get(const struct layout *layout,
+			    const struct manifest_file *file,
+			    const struct manifest **out, struct error *err);
+
+/* Manifests held together. Starts zeroed. */
+struct manifest_group {
+	/* Borrowed; the caller's to fill. */
+	VECTOR(const struct manifest_file *) files;
+	const struct manifest **manifests; /* for each of those, once loaded */
+};
+
+/* Loads in parallel those that are not cached. */
+MUST_CHECK int manifest_group_load(struct manifest_group *group,
+				   const struct layout *layout,
+				   struct error *err);
+void manifest_group_release(struct manifest_group *group);
+
+struct manifest_visitor {
+	/* Decodes only the entry at this place fully, if not UNKNOWN. */
+	int64_t ordinal;
+	int (*visit)(void *context, const struct manifest_entry *entry,
+		     const struct entry_extras *extras, struct error *err);
+	void *context;
+};
+
+/* Reads whole entries anew, the deleted ones too. */
+MUST_CHECK int manifest_visit(const struct layout *layout,
+			      const struct manifest_file *file,
+			      const struct manifest_visitor *visitor,
+			      struct error *err);

@@ -1,0 +1,290 @@
+#include "model/manifest/manifest_list.h"
+
+#include <inttypes.h>
+
+#include "model/base/limits.h"
+#include "model/base/stats.h"
+#include "model/manifest/avro_records.h"
+
+/* Field ids, from the specification. */
+enum {
+	ID_PATH = 500,
+	ID_LENGTH = 501,
+	ID_SPEC = 502,
+	ID_ADDED_SNAPSHOT = 503,
+	ID_ADDED_FILES = 504,
+	ID_EXISTING_FILES = 505,
+	ID_DELETED_FILES = 506,
+	ID_PARTITIONS = 507,
+	ID_CONTAINS_NULL = 509,
+	ID_LOWER_BOUND = 510,
+	ID_UPPER_BOUND = 511,
+	ID_ADDED_ROWS = 512,
+	ID_EXISTING_ROWS = 513,
+	ID_DELETED_ROWS = 514,
+	ID_SEQUENCE = 515,
+	ID_MIN_SEQUENCE = 516,
+	ID_CONTENT = 517,
+	ID_FIRST_ROW_ID = 520,
+};
+
+struct input {
+	const struct layout *layout;
+	const struct snapshot *snapshot;
+};
+
+static const struct manifest_file unrecorded = {
+	.length = UNKNOWN,
+	.spec_id = UNKNOWN,
+	.added_snapshot_id = NO_SNAPSHOT,
+	.first_row_id = UNKNOWN,
+	.files = { UNKNOWN, UNKNOWN, UNKNOWN },
+	.rows = { UNKNOWN, UNKNOWN, UNKNOWN },
+};
+
+int64_t manifest_file_live(const int64_t counts[STATUS_KINDS])
+{
+	return count_add(counts[STATUS_ADDED], counts[STATUS_EXISTING]);
+}
+
+static int64_t *number_for(struct manifest_file *file, int32_t id)
+{
+	int64_t *const numbers[] = {
+		[ID_LENGTH - ID_PATH] = &file->length,
+		[ID_SPEC - ID_PATH] = &file->spec_id,
+		[ID_ADDED_SNAPSHOT - ID_PATH] = &file->added_snapshot_id,
+		[ID_ADDED_FILES - ID_PATH] = &file->files[STATUS_ADDED],
+		[ID_EXISTING_FILES - ID_PATH] = &file->files[STATUS_EXISTING],
+		[ID_DELETED_FILES - ID_PATH] = &file->files[STATUS_DELETED],
+		[ID_ADDED_ROWS - ID_PATH] = &file->rows[STATUS_ADDED],
+		[ID_EXISTING_ROWS - ID_PATH] = &file->rows[STATUS_EXISTING],
+		[ID_DELETED_ROWS - ID_PATH] = &file->rows[STATUS_DELETED],
+		[ID_SEQUENCE - ID_PATH] = &file->sequence_number,
+		[ID_MIN_SEQUENCE - ID_PATH] = &file->min_sequence_number,
+		[ID_FIRST_ROW_ID - ID_PATH] = &file->first_row_id,
+	};
+
+	return id >= ID_PATH && id <= ID_FIRST_ROW_ID ? numbers[id - ID_PATH] :
+							NULL;
+}
+
+static int keep_bytes(struct cursor *in, const struct shape *shape,
+		      struct arena *arena, struct span *out, struct error *err)
+{
+	if (!datum_bytes(in, shape, out))
+		return 0;
+	out->data = arena_copy(arena, *out);
+	return out->data ? 0 : error_memory(err);
+}
+
+static int read_summary(struct cursor *in, const struct shape *shape,
+			struct arena *arena, struct partition_summary *out,
+			struct error *err)
+{
+	int64_t contains_null = 1;
+
+	*out = (struct partition_summary){ 0 };
+	shape = datum_expect(in, shape, SHAPE_RECORD);
+	for (size_t i = 0; shape && i < shape->member_count; i++) {
+		const struct shape_member *member = &shape->members[i];
+
+		if (member->id == ID_CONTAINS_NULL)
+			datum_long(in, member->shape, &contains_null);
+		else if (member->id == ID_LOWER_BOUND ||
+			 member->id == ID_UPPER_BOUND)
+			TRY(keep_bytes(in, member->shape, arena,
+				       member->id == ID_LOWER_BOUND ?
+					       &out->lower :
+					       &out->upper,
+				       err));
+		else
+			datum_skip(in, member->shape);
+	}
+	out->contains_null = contains_null;
+	return 0;
+}
+
+static int read_summaries(struct cursor *in, const struct shape *shape,
+			  struct arena *arena, struct manifest_file *file,
+			  struct error *err)
+{
+	struct partition_summary found[LIMIT_PARTITION_FIELDS], *kept;
+	size_t count = 0;
+
+	shape = datum_expect(in, shape, SHAPE_ARRAY);
+	for (uint64_t left = 0; shape && datum_next_item(in, &left); count++) {
+		if (count == COUNT_OF(found))
+			return error_limit(
+				err, "the number of partition fields", count);
+		TRY(read_summary(in, shape->members[0].shape, arena,
+				 &found[count], err));
+	}
+	kept = arena_array(arena, count, sizeof(*kept));
+	if (!kept)
+		return error_memory(err);
+	file->summaries = memcpy(kept, found, count * sizeof(*kept));
+	file->summary_count = count;
+	return 0;
+}
+
+static int read_row(struct manifest_list *list, struct records *r,
+		    struct error *err)
+{
+	struct manifest_file file = unrecorded;
+	int64_t content = 0;
+
+	for (size_t i = 0; i < r->shape->member_count; i++) {
+		const struct shape_member *member = &r->shape->members[i];
+		int64_t *number = member->id == ID_CONTENT ?
+					  &content :
+					  number_for(&file, member->id);
+
+		if (number)
+			datum_long(&r->in, member->shape, number);
+		else if (member->id == ID_PATH)
+			TRY(keep_bytes(&r->in, member->shape, &list->arena,
+				       &file.path, err));
+		else if (member->id == ID_PARTITIONS)
+			TRY(read_summaries(&r->in, member->shape, &list->arena,
+					   &file, err));
+		else
+			datum_skip(&r->in, member->shape);
+	}
+	if (r->in.failed || content < 0 || content > 1)
+		return records_corrupt(r, err);
+	TRY(recorded_check_location(file.path, "manifest_path", err));
+	file.holds_deletes = content;
+	return vector_add(&list->files, err, file);
+}
+
+struct least_files manifest_list_least(const struct snapshot *snapshot)
+{
+	struct snapshot_summary summary = snapshot_summary(snapshot);
+	int64_t data = MAX(summary.total_data_files, 0);
+	int64_t deletes = MAX(summary.total_delete_files, 0);
+
+	/*
+	 * DuckDB has counted delete files as data files, and dropped their own
+	 * total. Later commits inherit both faults, whoever makes them.
+	 */
+	if (summary.total_delete_files == UNKNOWN &&
+	    snapshot_details(snapshot).sequence_number > 0)
+		return (struct least_files){
+			.all = MAX(summary.added_data_files, 0)
+		};
+	return (struct least_files){ data, deletes, count_add(data, deletes) };
+}
+
+static int check_count(int64_t live, int64_t least, const char *noun,
+		       struct error *err)
+{
+	if (live == UNKNOWN || live >= least)
+		return 0;
+	return error_damaged(err,
+			     "cut short: it counts %" PRId64
+			     " live %s, and its snapshot %" PRId64,
+			     live, noun, least);
+}
+
+/* A list cut between two blocks looks whole; only the snapshot can tell. */
+static int check_totals(const struct manifest_list *list,
+			const struct snapshot *snapshot, struct error *err)
+{
+	struct least_files least = manifest_list_least(snapshot);
+	int64_t data = 0, deletes = 0;
+
+	for (size_t i = 0; i < list->files.count; i++) {
+		const struct manifest_file *file = &list->files.items[i];
+		int64_t *live = file->holds_deletes ? &deletes : &data;
+
+		*live = count_add(*live, manifest_file_live(file->files));
+	}
+	TRY(check_count(data, least.data, "data files", err));
+	TRY(check_count(deletes, least.deletes, "delete files", err));
+	return check_count(count_add(data, deletes), least.all, "files", err);
+}
+
+static int read_file(struct manifest_list *list, const struct input *in,
+		     const char *location, struct error *err)
+{
+	SCOPED(records_release) struct records r = { 0 };
+	int more;
+
+	TRY(records_open(&r, in->layout, location, err));
+	stats_add(COUNT_MANIFEST_LISTS_PARSED, 1);
+	while ((more = records_next(&r, err)) > 0)
+		TRY(read_row(list, &r, err));
+	TRY(more);
+	TRY(check_totals(list, in->snapshot, err));
+	list->size_bytes = r.container.size;
+	r.sound = true;
+	return 0;
+}
+
+static int read_embedded(struct manifest_list *list, struct span paths,
+			 struct error *err)
+{
+	struct span item;
+
+	if (!jscan_elements(paths).len)
+		return error_damaged(
+			err,
+			"the snapshot has neither manifest-list nor manifests");
+	while (jscan_next_element(&paths, &item)) {
+		struct manifest_file file = unrecorded;
+
+		TRY(recorded_name(item, "a manifest's location", &list->arena,
+				  &file.path.data, err));
+		file.path = span_of(file.path.data);
+		TRY(recorded_check_location(file.path, "a manifest's location",
+					    err));
+		TRY(vector_add(&list->files, err, file));
+	}
+	return 0;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct input *in = input;
+	struct snapshot_details details = snapshot_details(in->snapshot);
+	struct manifest_list *list = value;
+	const char *recorded;
+	int rc;
+
+	if (details.manifest_list.len) {
+		TRY(recorded_name(details.manifest_list, "manifest-list",
+				  &list->arena, &recorded, err));
+		TRY(locator_resolve(&in->layout->locator, span_of(recorded),
+				    &location, err));
+		rc = read_file(list, in, buffer_text(&location), err);
+		rc = error_wrap(err, rc, "manifest list %s",
+				buffer_text(&location));
+	} else {
+		rc = read_embedded(list, details.manifests, err);
+	}
+	list->memo.bytes = vector_bytes(&list->files) + list->arena.bytes;
+	return rc;
+}
+
+static void clear(void *value)
+{
+	struct manifest_list *list = value;
+
+	vector_release(&list->files);
+	arena_release(&list->arena);
+}
+
+int manifest_list_get(const struct layout *layout,
+		      const struct snapshot *snapshot,
+		      const struct manifest_list **out, struct error *err)
+{
+	static const struct memo_kind kind = { "manifest list",
+					       sizeof(struct manifest_list),
+					       build, clear };
+	const struct input input = { layout, snapshot };
+	struct digest key = layout->place;
+
+	digest_add(&key, snapshot_identity(snapshot));
+	return memo_get(layout_cache(layout), &kind, key, &input, out, err);
+}

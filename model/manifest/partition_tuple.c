@@ -1,0 +1,91 @@
+#include "model/manifest/partition_tuple.h"
+
+/* The spec's field for a member, or `field_count` if it has none. */
+static size_t match_by_id(const struct spec *spec,
+			  const struct shape_member *member)
+{
+	size_t i = 0;
+
+	while (i < spec->field_count && spec->fields[i].id != member->id)
+		i++;
+	return i;
+}
+
+/* Early writers numbered the members by position, whatever the spec said. */
+static bool ids_agree(const struct spec *spec, const struct shape *record)
+{
+	for (size_t i = 0; i < record->member_count; i++)
+		if (match_by_id(spec, &record->members[i]) == spec->field_count)
+			return false;
+	return true;
+}
+
+static int read_value(struct cursor *in, const struct shape *shape,
+		      struct partition_value *out, struct arena *arena,
+		      struct error *err)
+{
+	if (out->type.kind == TYPE_UNKNOWN)
+		out->type = shape_unwrap(shape)->type;
+	out->value = datum_value(in, shape, out->type);
+	if (out->value.is_null || type_held_as(out->type) != HELD_BYTES)
+		return 0;
+	if (out->type.kind == TYPE_UUID &&
+	    shape_unwrap(shape)->kind == SHAPE_STRING)
+		return value_parse(out->type, out->value.bytes, arena,
+				   &out->value, err);
+	out->value.bytes.data = arena_copy(arena, out->value.bytes);
+	return out->value.bytes.data ? 0 : error_memory(err);
+}
+
+static int read_values(struct cursor *in, const struct spec *spec,
+		       const struct shape *record,
+		       struct partition_value *values, struct arena *arena,
+		       struct error *err)
+{
+	bool by_id = ids_agree(spec, record);
+	size_t needed = 0;
+
+	for (size_t i = 0; i < spec->field_count; i++)
+		needed += spec->fields[i].transform != TRANSFORM_VOID;
+	for (size_t i = 0; needed && i < record->member_count &&
+			   (by_id || record->member_count == spec->field_count);
+	     i++) {
+		const struct shape_member *member = &record->members[i];
+		size_t index = by_id ? match_by_id(spec, member) : i;
+
+		if (spec->fields[index].transform == TRANSFORM_VOID) {
+			datum_skip(in, member->shape);
+			continue;
+		}
+		TRY(read_value(in, member->shape, &values[index], arena, err));
+		needed--;
+	}
+	if (needed || in->failed)
+		return error_damaged(
+			err, "a partition does not fit the spec %d", spec->id);
+	return 0;
+}
+
+int tuple_decode(const struct partition **out,
+		 const struct partition_type *type, const struct shape *shape,
+		 struct span encoded, struct arena *arena, struct error *err)
+{
+	static const struct shape empty = { .kind = SHAPE_RECORD };
+	struct partition *partition = arena_array(arena, 1, sizeof(*partition));
+	struct partition_value *values =
+		arena_array(arena, type->spec->field_count, sizeof(*values));
+	struct cursor in = cursor_over(encoded);
+	const struct shape *record =
+		shape ? datum_expect(&in, shape, SHAPE_RECORD) : NULL;
+
+	if (!partition || !values)
+		return error_memory(err);
+	for (size_t i = 0; i < type->spec->field_count; i++)
+		values[i] =
+			(struct partition_value){ type->types[i], VALUE_NULL };
+	TRY(read_values(&in, type->spec, record ? record : &empty, values,
+			arena, err));
+	partition->values = values;
+	*out = partition;
+	return partition_finish(partition, type->spec, arena, err);
+}

@@ -1,0 +1,64 @@
+#include "model/table/metadata_log.h"
+
+static struct span location_at(const void *locations, size_t index)
+{
+	return ((const struct span *)locations)[index];
+}
+
+static int add(struct metadata_files *files, struct span location,
+	       struct error *err)
+{
+	location.data = arena_copy(&files->arena, location);
+	return location.data ? vector_add(&files->locations, err, location) :
+			       error_memory(err);
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer recorded = { 0 };
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct metadata *metadata = input;
+	struct span rest = jscan_elements(
+			    metadata_member(metadata, "metadata-log")),
+		    item;
+	struct metadata_files *files = value;
+
+	while (jscan_next_element(&rest, &item)) {
+		recorded.len = 0;
+		jscan_put_text(&recorded, jscan_get(item, "metadata-file"));
+		TRY(buffer_check(&recorded, err));
+		TRY(recorded_check_location(buffer_span(&recorded),
+					    "a metadata-file in metadata-log",
+					    err));
+		TRY(locator_resolve(&metadata->layout->locator,
+				    buffer_span(&recorded), &location, err));
+		TRY(add(files, buffer_span(&location), err));
+	}
+	TRY(add(files, span_of(metadata->file), err));
+	files->naming = (struct naming){ files->locations.items,
+					 files->locations.count, location_at };
+	TRY(naming_build(&files->naming, err));
+	files->memo.bytes = vector_bytes(&files->locations) +
+			    naming_bytes(&files->naming) + files->arena.bytes;
+	return 0;
+}
+
+static void clear(void *value)
+{
+	struct metadata_files *files = value;
+
+	naming_release(&files->naming);
+	vector_release(&files->locations);
+	arena_release(&files->arena);
+}
+
+int metadata_files_get(const struct metadata *metadata,
+		       const struct metadata_files **out, struct error *err)
+{
+	static const struct memo_kind kind = { "metadata files",
+					       sizeof(struct metadata_files),
+					       build, clear };
+
+	return memo_get(layout_cache(metadata->layout), &kind,
+			metadata->identity, metadata, out, err);
+}

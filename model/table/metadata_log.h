@@ -1,0 +1,17 @@
+/* A version's own metadata file and those in its log, with names. A memo. */
+#pragma once
+
+#include "model/table/file_names.h"
+#include "model/table/metadata.h"
+
+struct metadata_files {
+	struct memo memo;
+	VECTOR(struct span) locations; /* resolved, each with a NUL after it */
+	struct naming naming;
+	struct arena arena;
+};
+
+/* Holds the list, until memo_drop(). The files need not exist. */
+MUST_CHECK int metadata_files_get(const struct metadata *metadata,
+				  const struct metadata_files **out,
+				  struct error *err);

@@ -1,0 +1,7 @@
+sources += files(
+  'column.c',
+  'field.c',
+  'value.c',
+  'value_text.c',
+  'wkb.c',
+)
