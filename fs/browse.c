@@ -82,7 +82,7 @@ static void *show_progress(void *context)
 	cancel_adopt(&printer->finished);
 	for (; cancel_sleep(PROGRESS_MS, &ignored) == 0; shown = true)
 		fprintf(stderr, "\r\033[K%.40s: %s in %.1f s", printer->path,
-			say_bytes((int64_t)printer->offset).text,
+			humanize_bytes((int64_t)printer->offset).text,
 			(double)(clock_steady_ms() - began_ms) / 1000);
 	if (shown)
 		fputs("\r\033[K", stderr);

@@ -31,7 +31,7 @@ static struct {
 	pthread_t thread, loop_thread;
 } keeper;
 
-void keeper_wake(void)
+void housekeeping_wake(void)
 {
 	sem_post(&keeper.wake);
 }
@@ -46,10 +46,10 @@ static void on_signal(int number)
 		keeper.stop = true;
 		cancel_everything();
 	}
-	keeper_wake();
+	housekeeping_wake();
 }
 
-void keeper_prepare(void)
+void housekeeping_prepare(void)
 {
 	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, WAKE_SIGNAL };
 	const struct sigaction action = { .sa_handler = on_signal };
@@ -165,7 +165,7 @@ static void *run(void *context)
 	return NULL;
 }
 
-int keeper_start(struct server *server, struct error *err)
+int housekeeping_start(struct server *server, struct error *err)
 {
 	server->tree->observer = (struct tree_observer){ invalidate, server };
 	keeper.loop_thread = pthread_self();
@@ -174,7 +174,7 @@ int keeper_start(struct server *server, struct error *err)
 		       error_set(err, -EAGAIN, "cannot start a thread");
 }
 
-void keeper_stop(void)
+void housekeeping_stop(void)
 {
 	keeper.loop_ended = true;
 	on_signal(SIGTERM);

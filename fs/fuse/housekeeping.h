@@ -7,13 +7,13 @@
 #include "fs/fuse/server.h"
 
 /* Installs the signal handlers. Call first: a signal must leave no mount. */
-void keeper_prepare(void);
+void housekeeping_prepare(void);
 
 /* Call from the thread that will run the session's loop. */
-MUST_CHECK int keeper_start(struct server *server, struct error *err);
+MUST_CHECK int housekeeping_start(struct server *server, struct error *err);
 
 /* Has it look for work now. Safe from any thread or signal handler. */
-void keeper_wake(void);
+void housekeeping_wake(void);
 
 /* After the loop has ended. */
-void keeper_stop(void);
+void housekeeping_stop(void);

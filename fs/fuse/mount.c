@@ -115,7 +115,7 @@ static int run_loop(struct server *server, void (*mounted)(void),
 		    struct error *err)
 {
 	struct fuse_loop_config *config = fuse_loop_cfg_create();
-	int rc = config ? keeper_start(server, err) : error_memory(err);
+	int rc = config ? housekeeping_start(server, err) : error_memory(err);
 
 	if (rc == 0) {
 		fuse_loop_cfg_set_max_threads(config,
@@ -129,7 +129,7 @@ static int run_loop(struct server *server, void (*mounted)(void),
 		if (fuse_session_loop_mt(server->session, config) < 0)
 			rc = error_set(err, -EIO,
 				       "the connection to the kernel failed");
-		keeper_stop();
+		housekeeping_stop();
 	}
 	fuse_loop_cfg_destroy(config);
 	return rc;
@@ -143,7 +143,7 @@ int mount_serve(struct tree *tree, const struct options *options,
 				 .lock = PTHREAD_MUTEX_INITIALIZER };
 	int rc = inodes_init(&server.inodes, tree->root, err);
 
-	keeper_prepare();
+	housekeeping_prepare();
 	if (rc == 0)
 		rc = new_session(&server, err);
 	if (rc == 0 &&

@@ -83,7 +83,7 @@ int sizes_enter(struct server *server, struct node *node,
 
 	TRY(inodes_intern(&server->inodes, node, &inode, err));
 	if (prune_is_due(server))
-		keeper_wake();
+		housekeeping_wake();
 	if (node->kind->type == NODE_FILE && !inode->placeholder_told &&
 	    content_measure(inode->node, EFFORT_NONE, &ignored) > 0 &&
 	    !inode->placeholder_told)

@@ -66,8 +66,9 @@ static int put_cell(struct buffer *out, const struct cells_input *in,
 	if (type_is_nested(type))
 		TRY(cell_put_json(scratch, in->node, in->column, slot, err));
 	else
-		TRY(spell_plain(scratch, type,
-				cell_value(in->node, in->column, slot), err));
+		TRY(value_text_plain(scratch, type,
+				     cell_value(in->node, in->column, slot),
+				     err));
 	TRY(buffer_check(scratch, err));
 	if (type.kind == TYPE_VARIANT)
 		put_variant_cell(out, buffer_span(scratch), in->style);
@@ -104,7 +105,7 @@ static inline char *write_real(char *at, double real, bool single, bool json)
 	bool quoted = json && !isfinite(real);
 
 	*at = '"';
-	at = spell_real(at + quoted, real, single);
+	at = value_text_real(at + quoted, real, single);
 	*at = '"';
 	return at + quoted;
 }
@@ -133,7 +134,7 @@ spell_words(struct cells *cells, const struct cells_input *in,
 	const uint32_t *slots = in->slots;
 	struct slice *slices = cells->slices;
 	char *const text = cells->own.data, *start = mempcpy(text, "null", 4);
-	struct spell_day day = { 0 };
+	struct value_text_day day = { 0 };
 
 	/* A null slot holds zero, and spelling it beats a missed branch. */
 	for (size_t i = 0, count = in->count; i < count; i++) {
@@ -152,9 +153,9 @@ spell_words(struct cells *cells, const struct cells_input *in,
 			at = write_real(at, reals[slot],
 					type.kind == TYPE_FLOAT, json);
 		else if (present)
-			at = spell_timestamp(at, integer, kind == WORD_NANOS,
-					     type.kind == TYPE_TIMESTAMPTZ,
-					     &day);
+			at = value_text_timestamp(
+				at, integer, kind == WORD_NANOS,
+				type.kind == TYPE_TIMESTAMPTZ, &day);
 		if (quoted)
 			*at++ = '"';
 		slices[i] = (struct slice){ (uint32_t)(start - text) & present,

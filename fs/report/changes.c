@@ -24,7 +24,7 @@ static int add_up(struct fileset_query query, struct amount *out,
 		out->records[deletes] =
 			count_add(out->records[deletes], entry->record_count);
 		out->bytes = count_add(out->bytes,
-				       entry_is_vector(entry) ?
+				       manifest_entry_is_vector(entry) ?
 					       entry->target->size_bytes :
 					       entry->size_bytes);
 	}
@@ -68,8 +68,9 @@ static void put_end(struct buffer *out, const char *label,
 		buffer_puts(out, "nothing\n");
 		return;
 	}
-	buffer_printf(out, "%s  %s  ", say_time(snapshot->timestamp_ms).text,
-		      say_id(snapshot->id).text);
+	buffer_printf(out, "%s  %s  ",
+		      humanize_time(snapshot->timestamp_ms).text,
+		      humanize_id(snapshot->id).text);
 	put_json_text(out, snapshot_summary(snapshot).operation);
 	buffer_putc(out, '\n');
 }
@@ -78,10 +79,10 @@ static void put_amount(struct buffer *out, const char *label,
 		       const struct amount *amount)
 {
 	buffer_printf(out, "  %-13s %11s %15s %13s %12s\n", label,
-		      say_count(amount->files[0]).text,
-		      say_count(amount->records[0]).text,
-		      say_count(amount->files[1]).text,
-		      say_bytes(amount->bytes).text);
+		      humanize_count(amount->files[0]).text,
+		      humanize_count(amount->records[0]).text,
+		      humanize_count(amount->files[1]).text,
+		      humanize_bytes(amount->bytes).text);
 }
 
 static int both_schemas(const struct subject *subject,
@@ -90,14 +91,15 @@ static int both_schemas(const struct subject *subject,
 {
 	*from = NULL;
 	if (subject->base)
-		TRY(snapshot_schema(subject->base, subject->layout, from, err));
-	return snapshot_schema(subject->snapshot, subject->layout, to, err);
+		TRY(snapshot_schema(subject->base, subject->context, from,
+				    err));
+	return snapshot_schema(subject->snapshot, subject->context, to, err);
 }
 
 static int render_summary(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
-	const struct diff_query diff = { subject->layout, subject->base,
+	const struct diff_query diff = { subject->context, subject->base,
 					 subject->snapshot };
 	struct amount added, removed, carried;
 	const struct schema *from, *to;
@@ -180,7 +182,7 @@ static int render_schema(const struct subject *subject, struct buffer *out,
 	TRY(both_schemas(subject, &from, &to, err));
 	buffer_printf(out, "--- %s%s\n+++ schema %d\n",
 		      from ? "schema " : "nothing",
-		      from ? say_id(from->id).text : "", to->id);
+		      from ? humanize_id(from->id).text : "", to->id);
 	head = out->len;
 	for (size_t i = 0; from && i < from->columns.count; i++)
 		if (!schema_find(to, from->columns.items[i].field->id))
@@ -203,6 +205,6 @@ static int render_schema(const struct subject *subject, struct buffer *out,
 	return 0;
 }
 
-const struct report diff_summary_txt = { DEPENDS_ON_LAYOUT, render_summary,
+const struct report diff_summary_txt = { DEPENDS_ON_CONTEXT, render_summary,
 					 .is_cheap = cost_few_files };
-const struct report schema_diff = { DEPENDS_ON_LAYOUT, render_schema };
+const struct report schema_diff = { DEPENDS_ON_CONTEXT, render_schema };

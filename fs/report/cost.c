@@ -19,7 +19,7 @@ static bool within(int64_t count, int64_t most)
 
 bool cost_local(const struct subject *subject)
 {
-	return !subject->layout->is_remote;
+	return !subject->context->is_remote;
 }
 
 static int64_t count_entries(const struct subject *subject,
@@ -32,7 +32,7 @@ static int64_t count_entries(const struct subject *subject,
 	if (!snapshot)
 		return 0;
 	if (!cost_local(subject) ||
-	    manifest_list_get(subject->layout, snapshot, &list, &ignored) < 0)
+	    manifest_list_get(subject->context, snapshot, &list, &ignored) < 0)
 		return UNKNOWN;
 	for (size_t i = 0; i < list->files.count; i++) {
 		const struct manifest_file *file = &list->files.items[i];

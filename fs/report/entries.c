@@ -8,7 +8,7 @@
 
 struct page {
 	struct jwrite w;
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct schema *schema;
 };
 
@@ -31,7 +31,7 @@ static struct schema_column find_column(const struct page *page, int64_t id)
 
 	if (column)
 		return *column;
-	column = layout_column(page->layout, id);
+	column = table_context_column(page->context, id);
 	if (!column)
 		return (struct schema_column){ reserved,
 					       reserved ? reserved->name :
@@ -61,7 +61,7 @@ static int put_metrics(struct page *page, const struct entry_extras *extras,
 		if (metric->kind != kind)
 			continue;
 		column = find_column(page, metric->field_id);
-		id = say_id(metric->field_id);
+		id = humanize_id(metric->field_id);
 		jwrite_key(w, span_of(column.path ? column.path : id.text));
 
 		if (kind < METRIC_LOWER)
@@ -81,7 +81,7 @@ static int put_partition(struct page *page, const struct partition *partition,
 			 struct error *err)
 {
 	const struct spec *spec =
-		layout_spec(page->layout, partition->spec_id)->spec;
+		table_context_spec(page->context, partition->spec_id)->spec;
 
 	jwrite_number(&page->w, "spec_id", spec->id);
 	jwrite_open(&page->w, "partition", '{');
@@ -119,12 +119,13 @@ static int put_members(void *context, const struct manifest_entry *entry,
 	struct jwrite *w = &page->w;
 
 	jwrite_text(w, "status", span_of(statuses[entry->status]));
-	json_put_id(w, "snapshot_id",
-		    layout_snapshot_id(page->layout, entry->snapshot_id));
+	json_put_id(
+		w, "snapshot_id",
+		table_context_snapshot_id(page->context, entry->snapshot_id));
 	json_put_count(w, "sequence_number", entry->sequence_number);
 	json_put_count(w, "file_sequence_number", extras->file_sequence_number);
-	jwrite_text(w, "content", span_of(entry_content_name(entry)));
-	jwrite_text(w, "file_path", entry_path(entry));
+	jwrite_text(w, "content", span_of(manifest_entry_content_name(entry)));
+	jwrite_text(w, "file_path", manifest_entry_path(entry));
 	jwrite_text(w, "file_format", span_of(entry->format));
 	TRY(put_partition(page, entry->partition, err));
 	json_put_count(w, "record_count", entry->record_count);
@@ -156,15 +157,15 @@ static int render_entries(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
 	SCOPED(memo_release) const struct manifest_names *names = NULL;
-	struct page page = { { out, .compact = true }, subject->layout };
+	struct page page = { { out, .compact = true }, subject->context };
 	const struct manifest_file *file;
 
-	TRY(snapshot_schema(subject->snapshot, subject->layout, &page.schema,
+	TRY(snapshot_schema(subject->snapshot, subject->context, &page.schema,
 			    err));
-	TRY(manifest_names_find(subject->layout, subject->snapshot,
+	TRY(manifest_names_find(subject->context, subject->snapshot,
 				subject->manifest, &names, &file, err));
 	return manifest_visit(
-		subject->layout, file,
+		subject->context, file,
 		&(struct manifest_visitor){ UNKNOWN, put_line, &page }, err);
 }
 
@@ -194,13 +195,13 @@ static int put_groups(struct jwrite *w, const struct delete_index *index,
 		for (size_t k = groups[i].first; k < groups[i].count; k++) {
 			size_t at;
 
-			TRY(naming_find_location(
-				&index->files->naming,
-				entry_path(groups[i].items[k].entry), &at,
-				err));
+			TRY(file_names_find_location(
+				&index->files->names,
+				manifest_entry_path(groups[i].items[k].entry),
+				&at, err));
 			path.len = 0;
 			buffer_puts(&path, "deletes/");
-			naming_put(&index->files->naming, at, &path);
+			file_names_put(&index->files->names, at, &path);
 			jwrite_text(w, NULL, buffer_span(&path));
 		}
 	}
@@ -214,8 +215,8 @@ static int put_deletes(struct jwrite *w, const struct subject *subject,
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
 
 	if (entry->content == CONTENT_DATA)
-		TRY(delete_index_get(subject->layout, subject->snapshot, &index,
-				     err));
+		TRY(delete_index_get(subject->context, subject->snapshot,
+				     &index, err));
 	if (index)
 		TRY(delete_index_match(index, entry, &match, err));
 	jwrite_open(w, "delete_files", '[');
@@ -232,33 +233,34 @@ static int render_info(const struct subject *subject, struct buffer *out,
 {
 	SCOPED(memo_release) const struct fileset *set = NULL;
 	struct fileset_query query = subject_files(subject, FILES_ALL);
-	struct page page = { { out }, subject->layout };
+	struct page page = { { out }, subject->context };
 	const struct manifest_entry *entry;
 	const struct manifest_file *file;
 	size_t index;
 
-	TRY(snapshot_schema(subject->snapshot, subject->layout, &page.schema,
+	TRY(snapshot_schema(subject->snapshot, subject->context, &page.schema,
 			    err));
 	TRY(fileset_get(&query, &set, err));
-	TRY(naming_find_location(&set->naming, span_of(subject->file), &index,
-				 err));
+	TRY(file_names_find_location(&set->names, span_of(subject->file),
+				     &index, err));
 	entry = set->entries.items[index];
 	file = fileset_manifest_of(set, entry);
 
 	jwrite_open(&page.w, NULL, '{');
-	TRY(manifest_visit(subject->layout, file,
+	TRY(manifest_visit(subject->context, file,
 			   &(struct manifest_visitor){ entry->ordinal,
 						       put_members, &page },
 			   err));
 	jwrite_text(&page.w, "manifest", file->path);
 	put_commit(&page.w, subject->metadata,
-		   layout_snapshot_id(subject->layout, entry->snapshot_id));
+		   table_context_snapshot_id(subject->context,
+					     entry->snapshot_id));
 	TRY(put_deletes(&page.w, subject, entry, err));
 	jwrite_close(&page.w, '}');
 	return 0;
 }
 
-const struct report entries_jsonl = { DEPENDS_ON_LAYOUT, render_entries,
+const struct report entries_jsonl = { DEPENDS_ON_CONTEXT, render_entries,
 				      .is_cheap = cost_few_files };
 const struct report file_info_json = { DEPENDS_ON_VERSION, render_info,
 				       .is_cheap = cost_local };

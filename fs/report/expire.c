@@ -26,33 +26,34 @@ static int dry_run(struct dry_run *run, const struct subject *subject,
 
 static void put_files_by_kind(struct buffer *out, const struct expiry *expiry)
 {
-	static const char *const nouns[REACH_KINDS] = {
+	static const char *const nouns[REACHABLE_KINDS] = {
 		"data file", "position delete file", "equality delete file",
 		"manifest",  "manifest list",	     "statistics file",
 	};
-	int64_t files[REACH_KINDS] = { 0 }, bytes[REACH_KINDS] = { 0 },
+	int64_t files[REACHABLE_KINDS] = { 0 }, bytes[REACHABLE_KINDS] = { 0 },
 		total = 0;
 
 	for (size_t i = 0; i < expiry->removed.count; i++) {
-		const struct reach_file *file = expiry->removed.items[i];
+		const struct reachable_file *file = expiry->removed.items[i];
 
 		files[file->kind]++;
 		bytes[file->kind] =
 			count_add(bytes[file->kind], (int64_t)file->size_bytes);
 		total = count_add(total, (int64_t)file->size_bytes);
 	}
-	buffer_printf(out, "and %s, freeing %s",
-		      say_counted((int64_t)expiry->removed.count, "file").text,
-		      say_bytes(total).text);
+	buffer_printf(
+		out, "and %s, freeing %s",
+		humanize_counted((int64_t)expiry->removed.count, "file").text,
+		humanize_bytes(total).text);
 	buffer_printf(out, total < 1024 ? ".\n" : " (%s).\n",
-		      say_counted(total, "byte").text);
+		      humanize_counted(total, "byte").text);
 	buffer_puts(out, expiry->removed.count ? "\n" : "");
-	for (size_t kind = 0; kind < REACH_KINDS; kind++)
+	for (size_t kind = 0; kind < REACHABLE_KINDS; kind++)
 		if (files[kind])
 			buffer_printf(
 				out, "  %-32s %12s\n",
-				say_counted(files[kind], nouns[kind]).text,
-				say_bytes(bytes[kind]).text);
+				humanize_counted(files[kind], nouns[kind]).text,
+				humanize_bytes(bytes[kind]).text);
 }
 
 static bool has_own_ages(const struct metadata *metadata)
@@ -80,19 +81,20 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 		young += !run.expiry.retained[i] && !is_old;
 		held += run.expiry.retained[i] && is_old;
 	}
-	buffer_printf(
-		out,
-		"Expiring snapshots older than %s: a dry run\n\nIt would "
-		"remove %s of %s,\n",
-		say_time(subject->number).text, say_count(expired).text,
-		say_counted((int64_t)run.metadata->snapshots.count, "snapshot")
-			.text);
+	buffer_printf(out,
+		      "Expiring snapshots older than %s: a dry run\n\nIt would "
+		      "remove %s of %s,\n",
+		      humanize_time(subject->number).text,
+		      humanize_count(expired).text,
+		      humanize_counted((int64_t)run.metadata->snapshots.count,
+				       "snapshot")
+			      .text);
 	put_files_by_kind(out, &run.expiry);
 	if (held)
 		buffer_printf(out,
 			      "\nBranches and tags keep %s that would "
 			      "otherwise go.\n",
-			      say_counted(held, "snapshot").text);
+			      humanize_counted(held, "snapshot").text);
 	if (young)
 		buffer_printf(out,
 			      "\nCareful: this counts %s newer than that time, "
@@ -100,7 +102,7 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 			      "specification expires those; Spark keeps "
 			      "them\nuntil they are old enough, and would "
 			      "leave their files in use.\n",
-			      say_counted(young, "snapshot").text);
+			      humanize_counted(young, "snapshot").text);
 	if (has_own_ages(run.metadata))
 		buffer_puts(out,
 			    "\nCareful: a branch has a max-snapshot-age-ms of "
@@ -137,9 +139,9 @@ static int render_files(const struct subject *subject, struct buffer *out,
 	TRY(dry_run(&run, subject, err));
 	tsv_header(out, "kind path size_in_bytes file_path");
 	for (size_t i = 0; i < run.expiry.removed.count; i++) {
-		const struct reach_file *file = run.expiry.removed.items[i];
+		const struct reachable_file *file = run.expiry.removed.items[i];
 
-		tsv_text(out, span_of(reach_kind_name(file->kind)));
+		tsv_text(out, span_of(reachable_kind_name(file->kind)));
 		tsv_text(out, span_of(file->path));
 		tsv_count(out, (int64_t)file->size_bytes);
 		tsv_text(out, span_of(file->recorded));

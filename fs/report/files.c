@@ -35,7 +35,7 @@ static void spell_kind(struct files_feed *f, const struct manifest_entry *entry)
 		return;
 	f->kind_of = entry;
 	f->kind.len = 0;
-	tsv_text(&f->kind, span_of(entry_content_name(entry)));
+	tsv_text(&f->kind, span_of(manifest_entry_content_name(entry)));
 	tsv_text(&f->kind, span_of(entry->format));
 	tsv_text(&f->kind, entry->partition->path);
 }
@@ -49,11 +49,12 @@ static int put_line(struct files_feed *f, const struct section *section,
 		section->folder ? section->folder : section->files;
 
 	if (section->folder)
-		TRY(naming_find_location(&folder->naming, entry_path(entry),
-					 &index, err));
+		TRY(file_names_find_location(&folder->names,
+					     manifest_entry_path(entry), &index,
+					     err));
 	f->path.len = 0;
 	buffer_put(&f->path, buffer_span(&section->prefix));
-	naming_put(&folder->naming, index, &f->path);
+	file_names_put(&folder->names, index, &f->path);
 	if (section->change)
 		tsv_text(out, span_of(section->change));
 	tsv_text(out, buffer_span(&f->path));
@@ -61,9 +62,10 @@ static int put_line(struct files_feed *f, const struct section *section,
 	buffer_put(out, buffer_span(&f->kind));
 	tsv_count(out, entry->record_count);
 	tsv_count(out, entry->size_bytes);
-	tsv_id(out, layout_snapshot_id(f->subject->layout, entry->snapshot_id));
+	tsv_id(out, table_context_snapshot_id(f->subject->context,
+					      entry->snapshot_id));
 	tsv_count(out, entry->sequence_number);
-	tsv_text(out, entry_path(entry));
+	tsv_text(out, manifest_entry_path(entry));
 	tsv_end(out);
 	TRY(buffer_check(&f->kind, err));
 	return buffer_check(&f->path, err);
@@ -126,7 +128,7 @@ static int load(struct section *section, struct fileset_query query,
 static int load_sections(struct section *sections,
 			 const struct subject *subject, struct error *err)
 {
-	const struct diff_query diff = { subject->layout, subject->base,
+	const struct diff_query diff = { subject->context, subject->base,
 					 subject->snapshot };
 	struct fileset_query deletes = subject_files(subject, FILES_DELETES);
 

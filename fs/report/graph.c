@@ -80,8 +80,8 @@ static void put_label(const struct graph *g, size_t index)
 	int64_t most = MAX(summary.added_records, summary.deleted_records);
 	struct buffer *out = g->out;
 
-	buffer_printf(out, "%s %s", say_id(snapshot->id).text,
-		      say_time(snapshot->timestamp_ms).text);
+	buffer_printf(out, "%s %s", humanize_id(snapshot->id).text,
+		      humanize_time(snapshot->timestamp_ms).text);
 	if (g->has_ref[index]) {
 		buffer_puts(out, " (");
 		put_refs(out, g->metadata, snapshot);
@@ -91,16 +91,16 @@ static void put_label(const struct graph *g, size_t index)
 	put_json_text(out, summary.operation);
 	if (summary.added_records > 0)
 		buffer_printf(out, " +%s",
-			      say_count(summary.added_records).text);
+			      humanize_count(summary.added_records).text);
 	if (summary.deleted_records > 0)
 		buffer_printf(out, " -%s",
-			      say_count(summary.deleted_records).text);
+			      humanize_count(summary.deleted_records).text);
 	buffer_puts(out, most > 1 ? " rows" : most == 1 ? " row" : "");
 	if (summary.added_delete_files > 0)
-		buffer_printf(
-			out, " +%s",
-			say_counted(summary.added_delete_files, "delete file")
-				.text);
+		buffer_printf(out, " +%s",
+			      humanize_counted(summary.added_delete_files,
+					       "delete file")
+				      .text);
 	if (g->history.was_undone[index] &&
 	    !g->history.is_current_ancestor[index])
 		buffer_puts(out, " [rolled back]");
@@ -126,7 +126,7 @@ static int draw(struct graph *g, size_t index, struct error *err)
 		if (snapshot->parent_id != NO_SNAPSHOT) {
 			put_lanes(g, lane, '~');
 			buffer_printf(g->out, "%s [expired]\n",
-				      say_id(snapshot->parent_id).text);
+				      humanize_id(snapshot->parent_id).text);
 		}
 		end_lane(g, lane, lane);
 	} else if ((twin = find_lane(g, snapshot->parent_id, lane)) <

@@ -56,10 +56,10 @@ static void check_small_files(struct exam *exam)
 	buffer_printf(exam->out,
 		      "%s in %s are under %s each, where the\n   target is %s. "
 		      "Every query pays for opening each one.",
-		      say_counted(files, "data file").text,
-		      say_counted(partitions, "partition").text,
-		      say_bytes(exam->target_bytes / SMALL_IS_ONE_IN).text,
-		      say_bytes(exam->target_bytes).text);
+		      humanize_counted(files, "data file").text,
+		      humanize_counted(partitions, "partition").text,
+		      humanize_bytes(exam->target_bytes / SMALL_IS_ONE_IN).text,
+		      humanize_bytes(exam->target_bytes).text);
 	advise(exam, "CALL system.rewrite_data_files('DB.NAME')");
 }
 
@@ -78,12 +78,13 @@ static void check_deletes(struct exam *exam)
 					     HEAVY_DELETES_PERCENT))
 		return;
 	report(exam, "A heavy delete burden");
-	buffer_printf(exam->out,
-		      "%s record %s against %s.\n   Every query reads them "
-		      "all, and the rows that they remove too.",
-		      say_counted(files, "delete file").text,
-		      say_counted(records, "delete").text,
-		      say_counted(whole->records[CONTENT_DATA], "row").text);
+	buffer_printf(
+		exam->out,
+		"%s record %s against %s.\n   Every query reads them "
+		"all, and the rows that they remove too.",
+		humanize_counted(files, "delete file").text,
+		humanize_counted(records, "delete").text,
+		humanize_counted(whole->records[CONTENT_DATA], "row").text);
 	advise(exam, "CALL system.rewrite_data_files(table => 'DB.NAME',\n"
 		     "                  options => "
 		     "map('delete-file-threshold', '1'))");
@@ -114,11 +115,12 @@ static void check_skew(struct exam *exam)
 	escape_line(exam->out, largest->partition->path.len ?
 				       largest->partition->path :
 				       SPAN("The unpartitioned data"));
-	buffer_printf(exam->out,
-		      " holds %s; the median is %s.\n   Work on it cannot be "
-		      "spread. current/partitions.tsv has them all.",
-		      say_counted(largest->records[CONTENT_DATA], "row").text,
-		      say_count(median).text);
+	buffer_printf(
+		exam->out,
+		" holds %s; the median is %s.\n   Work on it cannot be "
+		"spread. current/partitions.tsv has them all.",
+		humanize_counted(largest->records[CONTENT_DATA], "row").text,
+		humanize_count(median).text);
 	advise(exam,
 	       "ALTER TABLE DB.NAME ADD PARTITION FIELD bucket(16, COLUMN)");
 }
@@ -136,8 +138,8 @@ static void check_manifests(struct exam *exam)
 	buffer_printf(exam->out,
 		      "%s of the current snapshot are under %s each.\n   "
 		      "Planning a query opens every one.",
-		      say_counted(small, "manifest").text,
-		      say_bytes(GOOD_MANIFEST_BYTES).text);
+		      humanize_counted(small, "manifest").text,
+		      humanize_bytes(GOOD_MANIFEST_BYTES).text);
 	advise(exam, "CALL system.rewrite_manifests('DB.NAME')");
 }
 
@@ -150,8 +152,8 @@ static void check_snapshots(struct exam *exam)
 		      "Every commit rewrites, and every reader parses, a list "
 		      "of %s.\n   expire/TIME/summary.txt shows what expiring "
 		      "would free.",
-		      say_counted((int64_t)exam->metadata->snapshots.count,
-				  "snapshot")
+		      humanize_counted((int64_t)exam->metadata->snapshots.count,
+				       "snapshot")
 			      .text);
 	advise(exam,
 	       "CALL system.expire_snapshots('DB.NAME', TIMESTAMP 'TIME')");
@@ -170,7 +172,7 @@ static int render(const struct subject *subject, struct buffer *out,
 		    &exam.target_bytes) ||
 	    exam.target_bytes <= 0)
 		exam.target_bytes = DEFAULT_TARGET_BYTES;
-	TRY(partition_totals_load(&exam.totals, metadata->layout,
+	TRY(partition_totals_load(&exam.totals, metadata->context,
 				  metadata->current,
 				  exam.target_bytes / SMALL_IS_ONE_IN, err));
 	for (size_t i = 0; i < exam.totals.all.count; i++) {
@@ -188,11 +190,12 @@ static int render(const struct subject *subject, struct buffer *out,
 		out,
 		"Health\n\nBefore deletes, the table has %s in %s (%s),\nover "
 		"%s. It keeps %s.\n",
-		say_counted(whole->records[CONTENT_DATA], "row").text,
-		say_counted(whole->files[CONTENT_DATA], "data file").text,
-		say_bytes(whole->data_bytes).text,
-		say_counted((int64_t)exam.totals.all.count, "partition").text,
-		say_counted((int64_t)metadata->snapshots.count, "snapshot")
+		humanize_counted(whole->records[CONTENT_DATA], "row").text,
+		humanize_counted(whole->files[CONTENT_DATA], "data file").text,
+		humanize_bytes(whole->data_bytes).text,
+		humanize_counted((int64_t)exam.totals.all.count, "partition")
+			.text,
+		humanize_counted((int64_t)metadata->snapshots.count, "snapshot")
 			.text);
 	check_small_files(&exam);
 	check_deletes(&exam);

@@ -201,9 +201,10 @@ static int render_refs(const struct subject *subject, struct buffer *out,
 		tsv_text(out, ref->name);
 		buffer_puts(out, ref->is_branch ? "branch\t" : "tag\t");
 		tsv_id(out, ref->snapshot_id);
-		buffer_printf(out, "%s\t",
-			      snapshot ? say_time(snapshot->timestamp_ms).text :
-					 "");
+		buffer_printf(
+			out, "%s\t",
+			snapshot ? humanize_time(snapshot->timestamp_ms).text :
+				   "");
 		tsv_count(out, ref->max_ref_age_ms);
 		tsv_count(out, ref->min_snapshots_to_keep);
 		tsv_count(out, ref->max_snapshot_age_ms);

@@ -47,7 +47,7 @@ void tsv_end(struct buffer *out)
 
 void json_put_id(struct jwrite *w, const char *key, int128_t snapshot_id)
 {
-	struct phrase id = say_id(snapshot_id);
+	struct phrase id = humanize_id(snapshot_id);
 
 	jwrite_text(w, key,
 		    span_of(snapshot_id == NO_SNAPSHOT ? NULL : id.text));
@@ -61,7 +61,7 @@ void json_put_count(struct jwrite *w, const char *key, int64_t count)
 		jwrite_number(w, key, count);
 }
 
-struct phrase say_count(int64_t count)
+struct phrase humanize_count(int64_t count)
 {
 	struct phrase phrase = { "?" };
 	char digits[DIGITS_MAX], *at = phrase.text;
@@ -76,30 +76,30 @@ struct phrase say_count(int64_t count)
 	return phrase;
 }
 
-struct phrase say_counted(int64_t count, const char *noun)
+struct phrase humanize_counted(int64_t count, const char *noun)
 {
 	struct phrase phrase;
 
 	snprintf(phrase.text, sizeof(phrase.text), "%s %s%s",
-		 say_count(count).text, noun, count == 1 ? "" : "s");
+		 humanize_count(count).text, noun, count == 1 ? "" : "s");
 	return phrase;
 }
 
-struct phrase say_bytes(int64_t bytes)
+struct phrase humanize_bytes(int64_t bytes)
 {
 	const char *unit = "KMGTPE";
 	double size = (double)bytes / 1024;
 	struct phrase phrase;
 
 	if (bytes < 1024)
-		return say_counted(bytes, "byte");
+		return humanize_counted(bytes, "byte");
 	for (; size >= 1023.95; unit++)
 		size /= 1024;
 	snprintf(phrase.text, sizeof(phrase.text), "%.1f %ciB", size, *unit);
 	return phrase;
 }
 
-struct phrase say_id(int128_t snapshot_id)
+struct phrase humanize_id(int128_t snapshot_id)
 {
 	struct phrase phrase;
 
@@ -107,7 +107,7 @@ struct phrase say_id(int128_t snapshot_id)
 	return phrase;
 }
 
-struct phrase say_time(int64_t time_ms)
+struct phrase humanize_time(int64_t time_ms)
 {
 	struct phrase phrase;
 

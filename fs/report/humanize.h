@@ -27,11 +27,11 @@ struct phrase {
 	char text[96];
 };
 
-struct phrase say_count(int64_t count); /* 1,234; "?" if unknown */
-struct phrase say_counted(int64_t count, const char *noun); /* 2 files */
-struct phrase say_bytes(int64_t bytes);			    /* 1.2 MiB */
-struct phrase say_id(int128_t snapshot_id);
-struct phrase say_time(int64_t time_ms);
+struct phrase humanize_count(int64_t count); /* 1,234; "?" if unknown */
+struct phrase humanize_counted(int64_t count, const char *noun); /* 2 files */
+struct phrase humanize_bytes(int64_t bytes);			 /* 1.2 MiB */
+struct phrase humanize_id(int128_t snapshot_id);
+struct phrase humanize_time(int64_t time_ms);
 
 /* The text of a JSON value, made safe for a line of prose. */
 void put_json_text(struct buffer *out, struct span json);

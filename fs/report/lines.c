@@ -76,8 +76,8 @@ static struct slice add_start(struct line_format *format,
 	const struct phrase values[] = {
 		change == CHANGE_DELETE ? (struct phrase){ "DELETE" } :
 					  (struct phrase){ "INSERT" },
-		say_id(commit ? commit->id : 0),
-		say_time(commit ? commit->timestamp_ms : 0),
+		humanize_id(commit ? commit->id : 0),
+		humanize_time(commit ? commit->timestamp_ms : 0),
 	};
 	struct buffer *text = &format->text;
 	bool json = format->style == STYLE_JSON;

@@ -35,7 +35,7 @@ static int render_list(const struct subject *subject, struct buffer *out,
 	SCOPED(memo_release) const struct manifest_names *names = NULL;
 	SCOPED(buffer_release) struct buffer path = { 0 };
 
-	TRY(manifest_names_get(subject->layout, subject->snapshot, &names,
+	TRY(manifest_names_get(subject->context, subject->snapshot, &names,
 			       err));
 	buffer_puts(out, "path\tcontent\tlength\tpartition_spec_id\t"
 			 "added_snapshot_id\t");
@@ -47,13 +47,13 @@ static int render_list(const struct subject *subject, struct buffer *out,
 
 		path.len = 0;
 		buffer_puts(&path, "manifests/");
-		naming_put(&names->naming, i, &path);
+		file_names_put(&names->names, i, &path);
 		tsv_text(out, buffer_span(&path));
 		tsv_text(out, content_of(file));
 		tsv_count(out, file->length);
 		tsv_count(out, file->spec_id);
-		tsv_id(out, layout_snapshot_id(subject->layout,
-					       file->added_snapshot_id));
+		tsv_id(out, table_context_snapshot_id(subject->context,
+						      file->added_snapshot_id));
 		for (size_t k = 0; k < COUNTS; k++)
 			tsv_count(out, count_at(file, k));
 		tsv_text(out, file->path);
@@ -93,25 +93,26 @@ static int render_info(const struct subject *subject, struct buffer *out,
 	const struct manifest_file *file;
 	struct jwrite w = { out };
 
-	TRY(manifest_names_find(subject->layout, subject->snapshot,
+	TRY(manifest_names_find(subject->context, subject->snapshot,
 				subject->manifest, &names, &file, err));
 	jwrite_open(&w, NULL, '{');
 	jwrite_text(&w, "manifest_path", file->path);
 	jwrite_text(&w, "content", content_of(file));
 	json_put_count(&w, "length", file->length);
 	json_put_count(&w, "partition_spec_id", file->spec_id);
-	json_put_id(
-		&w, "added_snapshot_id",
-		layout_snapshot_id(subject->layout, file->added_snapshot_id));
+	json_put_id(&w, "added_snapshot_id",
+		    table_context_snapshot_id(subject->context,
+					      file->added_snapshot_id));
 	for (size_t k = 0; k < COUNTS; k++)
 		json_put_count(&w, count_names[k], count_at(file, k));
 	json_put_count(&w, "first_row_id", file->first_row_id);
-	TRY(put_summaries(&w, layout_spec(subject->layout, file->spec_id), file,
-			  err));
+	TRY(put_summaries(&w,
+			  table_context_spec(subject->context, file->spec_id),
+			  file, err));
 	jwrite_close(&w, '}');
 	return 0;
 }
 
-const struct report manifests_tsv = { DEPENDS_ON_LAYOUT, render_list,
+const struct report manifests_tsv = { DEPENDS_ON_CONTEXT, render_list,
 				      .is_cheap = cost_local };
-const struct report manifest_info_json = { DEPENDS_ON_LAYOUT, render_info };
+const struct report manifest_info_json = { DEPENDS_ON_CONTEXT, render_info };

@@ -16,13 +16,13 @@ static int compare_totals(const void *a, const void *b)
 }
 
 int partition_totals_load(struct partition_totals *totals,
-			  const struct layout *layout,
+			  const struct table_context *context,
 			  const struct snapshot *snapshot, int64_t small_bytes,
 			  struct error *err)
 {
 	SCOPED(map_release) struct map seen = { 0 };
 
-	TRY(fileset_get(&(struct fileset_query){ layout, snapshot, FILES_ALL },
+	TRY(fileset_get(&(struct fileset_query){ context, snapshot, FILES_ALL },
 			&totals->set, err));
 	for (size_t i = 0; i < totals->set->entries.count; i++) {
 		const struct manifest_entry *entry =
@@ -61,7 +61,7 @@ static int render(const struct subject *subject, struct buffer *out,
 {
 	SCOPED(partition_totals_release) struct partition_totals totals = { 0 };
 
-	TRY(partition_totals_load(&totals, subject->layout, subject->snapshot,
+	TRY(partition_totals_load(&totals, subject->context, subject->snapshot,
 				  0, err));
 	tsv_header(out,
 		   "partition spec_id record_count file_count "
@@ -84,5 +84,5 @@ static int render(const struct subject *subject, struct buffer *out,
 	return 0;
 }
 
-const struct report partitions_tsv = { DEPENDS_ON_LAYOUT, render,
+const struct report partitions_tsv = { DEPENDS_ON_CONTEXT, render,
 				       .is_cheap = cost_few_files };

@@ -18,7 +18,7 @@ struct partition_totals {
 };
 
 MUST_CHECK int partition_totals_load(struct partition_totals *totals,
-				     const struct layout *layout,
+				     const struct table_context *context,
 				     const struct snapshot *snapshot,
 				     int64_t small_bytes, struct error *err);
 void partition_totals_release(struct partition_totals *totals);

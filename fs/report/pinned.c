@@ -24,16 +24,16 @@ static void put_schema(struct jwrite *w, const char *key,
 static void put_schemas(struct jwrite *w, const struct metadata *metadata,
 			const struct schema *current)
 {
-	const struct layout *layout = metadata->layout;
+	const struct table_context *context = metadata->context;
 	int64_t last_id =
 		jscan_int64_or(metadata_member(metadata, "last-column-id"), 0);
 
-	if (layout->format_version == 1)
+	if (context->format_version == 1)
 		put_schema(w, "schema", current);
 	jwrite_number(w, "current-schema-id", current->id);
 	jwrite_open(w, "schemas", '[');
-	for (size_t i = 0; i < layout->schemas.count; i++) {
-		const struct schema *schema = layout->schemas.items[i];
+	for (size_t i = 0; i < context->schemas.count; i++) {
+		const struct schema *schema = context->schemas.items[i];
 
 		put_schema(w, NULL, schema);
 		if (schema->columns.count)
@@ -47,13 +47,13 @@ static void put_schemas(struct jwrite *w, const struct metadata *metadata,
 }
 
 /* The default has no fields, since today's may use a column it lacks. */
-static void put_specs(struct jwrite *w, const struct layout *layout)
+static void put_specs(struct jwrite *w, const struct table_context *context)
 {
 	int64_t empty_id = UNKNOWN, next_id = 0,
 		last_field_id = NO_PARTITION_ID;
 
-	for (size_t i = 0; i < layout->specs.count; i++) {
-		const struct spec *spec = layout->specs.items[i].spec;
+	for (size_t i = 0; i < context->specs.count; i++) {
+		const struct spec *spec = context->specs.items[i].spec;
 
 		if (!spec->field_count)
 			empty_id = spec->id;
@@ -61,12 +61,12 @@ static void put_specs(struct jwrite *w, const struct layout *layout)
 		for (size_t k = 0; k < spec->field_count; k++)
 			last_field_id = MAX(last_field_id, spec->fields[k].id);
 	}
-	if (layout->format_version == 1)
+	if (context->format_version == 1)
 		jwrite_literal(w, "partition-spec", "[]");
 	jwrite_number(w, "default-spec-id",
 		      empty_id == UNKNOWN ? next_id : empty_id);
 	jwrite_open(w, "partition-specs", '[');
-	specs_put_json(w, layout);
+	specs_put_json(w, context);
 	if (empty_id == UNKNOWN) {
 		jwrite_open(w, NULL, '{');
 		jwrite_number(w, "spec-id", next_id);
@@ -111,19 +111,20 @@ static int render(const struct subject *subject, struct buffer *out,
 	const struct schema *schema;
 	struct jwrite w = { out };
 
-	TRY(snapshot_schema(subject->snapshot, metadata->layout, &schema, err));
+	TRY(snapshot_schema(subject->snapshot, metadata->context, &schema,
+			    err));
 	jwrite_open(&w, NULL, '{');
 	for (size_t i = 0; i < COUNT_OF(copied); i++)
 		if (metadata_member(metadata, copied[i]).len)
 			jwrite_copy(&w, copied[i],
 				    metadata_member(metadata, copied[i]));
-	if (metadata->layout->format_version > 1)
+	if (metadata->context->format_version > 1)
 		jwrite_number(
 			&w, "last-sequence-number",
 			snapshot_details(subject->snapshot).sequence_number);
 	jwrite_number(&w, "last-updated-ms", subject->snapshot->timestamp_ms);
 	put_schemas(&w, metadata, schema);
-	put_specs(&w, metadata->layout);
+	put_specs(&w, metadata->context);
 	put_snapshot(&w, subject->snapshot);
 	jwrite_close(&w, '}');
 	return 0;

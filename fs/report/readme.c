@@ -46,12 +46,12 @@ static void put_examples(struct buffer *out, const struct metadata *metadata)
 	if (metadata->log.count &&
 	    metadata->log.items[metadata->log.count - 1].snapshot_id ==
 		    metadata->current->id)
-		put_example(
-			out, "head at/",
-			say_time(metadata->log.items[metadata->log.count - 1]
-					 .timestamp_ms)
-				.text,
-			"/rows.csv", "the table at a time");
+		put_example(out, "head at/",
+			    humanize_time(
+				    metadata->log.items[metadata->log.count - 1]
+					    .timestamp_ms)
+				    .text,
+			    "/rows.csv", "the table at a time");
 	if (parent)
 		put_example(out, "head diff/main~1..main/rows.csv", "", "",
 			    "which rows changed?");
@@ -60,7 +60,7 @@ static void put_examples(struct buffer *out, const struct metadata *metadata)
 	put_example(out, "cat health/summary.txt", "", "", "why is it slow?");
 	if (!metadata->pinned && !metadata->ambiguous)
 		put_example(out, "cat expire/",
-			    say_time(metadata->current->timestamp_ms).text,
+			    humanize_time(metadata->current->timestamp_ms).text,
 			    "/summary.txt", "what would expiring free?");
 }
 

@@ -12,7 +12,7 @@ struct subject {
 
 	struct table *table;
 	struct metadata *metadata; /* only for DEPENDS_ON_VERSION and _MOMENT */
-	struct layout *layout;
+	struct table_context *context;
 	struct snapshot *snapshot;
 	bool is_diff;
 	struct snapshot *base; /* where a diff starts; NULL for nothing */
@@ -24,7 +24,7 @@ struct subject {
 
 /* What a file's text depends on, beyond its place in the tree. */
 enum dependence {
-	DEPENDS_ON_LAYOUT, /* outlives commits */
+	DEPENDS_ON_CONTEXT, /* outlives commits */
 	DEPENDS_ON_VERSION,
 	DEPENDS_ON_MOMENT, /* made anew for every look */
 };
@@ -74,7 +74,7 @@ static inline struct fileset_query subject_files(const struct subject *subject,
 						 enum fileset_content content)
 {
 	return (struct fileset_query){
-		.layout = subject->layout,
+		.context = subject->context,
 		.snapshot = subject->snapshot,
 		.content = content,
 		.partition = subject->partition,

@@ -69,7 +69,8 @@ static int recall_length(const void *context, size_t task, uint64_t *bytes,
 
 	if (rc <= 0)
 		return rc;
-	known = memo_peek(layout_cache(f->scan->layout), &length_kind, key);
+	known = memo_peek(table_context_cache(f->scan->context), &length_kind,
+			  key);
 	if (known)
 		*bytes = known->bytes;
 	return known != NULL;
@@ -84,8 +85,8 @@ static int finish_task(struct rows_feed *f, struct error *err)
 			 0;
 
 	if (rc > 0)
-		rc = memo_get(layout_cache(f->scan->layout), &length_kind, key,
-			      &f->task_bytes, &kept, err);
+		rc = memo_get(table_context_cache(f->scan->context),
+			      &length_kind, key, &f->task_bytes, &kept, err);
 	f->task_bytes = 0;
 	f->task_is_whole = true;
 	return rc;
@@ -114,7 +115,7 @@ static int plan(const struct rows_feed *f, size_t section,
 		const struct scan **out, struct error *err)
 {
 	const struct subject *subject = f->request.subject;
-	struct diff_query diff = { subject->layout, subject->base,
+	struct diff_query diff = { subject->context, subject->base,
 				   subject->snapshot, f->schema };
 	struct scan_query query = { subject_files(subject, FILES_DATA),
 				    f->schema, subject->file };
@@ -241,7 +242,7 @@ static int open_rows(struct feed **out, const struct feed_request *request,
 			 subject->spreadsheet	    ? STYLE_SPREADSHEET :
 						      STYLE_CSV,
 		.lead = subject->is_diff ? LEAD_CHANGE : LEAD_NONE,
-		.schema = subject->layout->current_schema,
+		.schema = subject->context->current_schema,
 		.section_count = 1,
 	};
 	if (request->variant & OF_HISTORY) {
@@ -251,7 +252,7 @@ static int open_rows(struct feed **out, const struct feed_request *request,
 		f->section_count = f->commits.count;
 		f->lead = LEAD_COMMIT;
 	} else if (subject->snapshot) {
-		rc = snapshot_schema(subject->snapshot, subject->layout,
+		rc = snapshot_schema(subject->snapshot, subject->context,
 				     &f->schema, err);
 	}
 	if (rc < 0)

@@ -13,9 +13,9 @@ struct page {
 static int schema_of(const struct subject *subject, const struct schema **out,
 		     struct error *err)
 {
-	*out = subject->layout->current_schema;
+	*out = subject->context->current_schema;
 	return subject->snapshot ? snapshot_schema(subject->snapshot,
-						   subject->layout, out, err) :
+						   subject->context, out, err) :
 				   0;
 }
 
@@ -87,7 +87,7 @@ static void put_fields(const struct page *page, const struct field *parent,
 	for (size_t i = 0; i < parent->child_count; i++) {
 		const struct field *field = &parent->children[i];
 
-		put_row(page, say_id(field->id).text, indent, field->name,
+		put_row(page, humanize_id(field->id).text, indent, field->name,
 			field_type_name(field));
 		put_notes(page, field);
 		while (span_ends(buffer_span(page->out), SPAN(" ")))
@@ -100,8 +100,8 @@ static void put_fields(const struct page *page, const struct field *parent,
 static int render_text(const struct subject *subject, struct buffer *out,
 		       struct error *err)
 {
-	const struct partition_type *spec =
-		layout_spec(subject->layout, subject->layout->default_spec_id);
+	const struct partition_type *spec = table_context_spec(
+		subject->context, subject->context->default_spec_id);
 	struct page page = { out, .name_width = strlen("column"),
 			     .type_width = strlen("type") };
 	const struct schema *schema;
@@ -111,13 +111,14 @@ static int render_text(const struct subject *subject, struct buffer *out,
 	measure(&page, &schema->root, 0);
 	buffer_printf(
 		out, "Schema %d: %s\n\n", schema->id,
-		say_counted((int64_t)schema->root.child_count, "column").text);
+		humanize_counted((int64_t)schema->root.child_count, "column")
+			.text);
 	put_row(&page, "id", 0, "column", "type");
 	buffer_puts(out, "notes\n");
 	put_fields(&page, &schema->root, 0);
 	if (!subject->snapshot && spec && spec->spec->is_partitioned) {
 		buffer_puts(out, "\nPartitioned by ");
-		specs_put_words(out, subject->layout, spec->spec);
+		specs_put_words(out, subject->context, spec->spec);
 		buffer_puts(out, ".\n");
 	}
 	return 0;
@@ -137,12 +138,13 @@ static int render_numbered(const struct subject *subject, struct buffer *out,
 			   struct error *err)
 {
 	(void)err;
-	jwrite_copy(&(struct jwrite){ out }, NULL,
-		    layout_schema(subject->layout, subject->number)->json);
+	jwrite_copy(
+		&(struct jwrite){ out }, NULL,
+		table_context_schema(subject->context, subject->number)->json);
 	return 0;
 }
 
-const struct report schema_txt = { DEPENDS_ON_LAYOUT, render_text };
-const struct report schema_json = { DEPENDS_ON_LAYOUT, render_json };
-const struct report numbered_schema_json = { DEPENDS_ON_LAYOUT,
+const struct report schema_txt = { DEPENDS_ON_CONTEXT, render_text };
+const struct report schema_json = { DEPENDS_ON_CONTEXT, render_json };
+const struct report numbered_schema_json = { DEPENDS_ON_CONTEXT,
 					     render_numbered };

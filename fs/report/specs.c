@@ -19,10 +19,10 @@ static void put_bare_spec(struct jwrite *w, const struct spec *spec)
 	jwrite_close(w, '}');
 }
 
-void specs_put_json(struct jwrite *w, const struct layout *layout)
+void specs_put_json(struct jwrite *w, const struct table_context *context)
 {
-	for (size_t i = 0; i < layout->specs.count; i++) {
-		const struct spec *spec = layout->specs.items[i].spec;
+	for (size_t i = 0; i < context->specs.count; i++) {
+		const struct spec *spec = context->specs.items[i].spec;
 
 		if (jscan_members(spec->json).len)
 			jwrite_copy(w, NULL, spec->json);
@@ -31,7 +31,7 @@ void specs_put_json(struct jwrite *w, const struct layout *layout)
 	}
 }
 
-void specs_put_words(struct buffer *out, const struct layout *layout,
+void specs_put_words(struct buffer *out, const struct table_context *context,
 		     const struct spec *spec)
 {
 	const char *separator = "";
@@ -39,7 +39,7 @@ void specs_put_words(struct buffer *out, const struct layout *layout,
 	for (size_t i = 0; i < spec->field_count; i++) {
 		const struct spec_field *field = &spec->fields[i];
 		const struct schema_column *source =
-			layout_column(layout, field->source_id);
+			table_context_column(context, field->source_id);
 		bool plain = field->transform == TRANSFORM_IDENTITY;
 
 		if (field->transform == TRANSFORM_VOID)

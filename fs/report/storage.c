@@ -9,19 +9,20 @@
 #define GRACE_MS (3 * MILLIS_PER_DAY)
 
 /* Gives a new array of the bytes that each owner alone reaches. */
-static int exclusive_bytes(const struct reach *reach,
+static int exclusive_bytes(const struct reachable *reachable,
 			   const uint32_t *snapshot_owners, size_t owner_count,
 			   uint64_t **out, struct error *err)
 {
 	SCOPED(pointer_release) uint32_t *owners = NULL;
 
-	TRY(reach_owners(reach, snapshot_owners, &owners, err));
+	TRY(reachable_owners(reachable, snapshot_owners, &owners, err));
 	*out = calloc(owner_count + 1, sizeof(**out));
 	if (!*out)
 		return error_memory(err);
-	for (size_t i = 0; i < reach->files.count; i++)
+	for (size_t i = 0; i < reachable->files.count; i++)
 		if (owners[i] < owner_count)
-			(*out)[owners[i]] += reach->files.items[i].size_bytes;
+			(*out)[owners[i]] +=
+				reachable->files.items[i].size_bytes;
 	return 0;
 }
 
@@ -37,17 +38,17 @@ static void put_cost(struct buffer *out, const struct snapshot *snapshot,
 
 static int put_snapshot_costs(struct buffer *out,
 			      const struct metadata *metadata,
-			      const struct reach *reach,
-			      const uint64_t *reachable, uint32_t *owners,
+			      const struct reachable *reachable,
+			      const uint64_t *bytes, uint32_t *owners,
 			      struct error *err)
 {
 	SCOPED(vector_release) struct snapshot_list all = { 0 };
 	SCOPED(pointer_release) uint64_t *exclusive = NULL;
 
-	for (size_t i = 0; i < reach->snapshot_count; i++)
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
 		owners[i] = (uint32_t)i;
-	TRY(exclusive_bytes(reach, owners, reach->snapshot_count, &exclusive,
-			    err));
+	TRY(exclusive_bytes(reachable, owners, reachable->snapshot_count,
+			    &exclusive, err));
 	TRY(metadata_by_age(metadata, &all, err));
 	for (size_t i = 0; i < all.count; i++) {
 		size_t at = metadata_index(metadata, all.items[i]->id);
@@ -55,35 +56,37 @@ static int put_snapshot_costs(struct buffer *out,
 		buffer_puts(out, "snapshot\t");
 		snapshot_put_name(out, all.items[i]);
 		buffer_putc(out, '\t');
-		put_cost(out, all.items[i], reachable[at], exclusive[at]);
+		put_cost(out, all.items[i], bytes[at], exclusive[at]);
 	}
 	return 0;
 }
 
 /* A ref stands for its snapshot, which is all that expiry must leave it. */
 static int put_ref_costs(struct buffer *out, const struct metadata *metadata,
-			 const struct reach *reach, const uint64_t *reachable,
-			 uint32_t *owners, struct error *err)
+			 const struct reachable *reachable,
+			 const uint64_t *bytes, uint32_t *owners,
+			 struct error *err)
 {
 	SCOPED(pointer_release) uint64_t *exclusive = NULL;
 	const struct ref *refs = metadata->named_refs.items;
 	size_t count = metadata->named_refs.count, at;
 
-	for (size_t i = 0; i < reach->snapshot_count; i++)
-		owners[i] = REACH_NOBODY;
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
+		owners[i] = REACHABLE_NOBODY;
 	for (size_t i = 0; i < count; i++)
 		if ((at = metadata_index(metadata, refs[i].snapshot_id)) !=
 		    METADATA_ABSENT)
-			owners[at] = owners[at] == REACH_NOBODY ? (uint32_t)i :
-								  REACH_SEVERAL;
-	TRY(exclusive_bytes(reach, owners, count, &exclusive, err));
+			owners[at] = owners[at] == REACHABLE_NOBODY ?
+					     (uint32_t)i :
+					     REACHABLE_SEVERAL;
+	TRY(exclusive_bytes(reachable, owners, count, &exclusive, err));
 	for (size_t i = 0; i < count; i++) {
 		if ((at = metadata_index(metadata, refs[i].snapshot_id)) ==
 		    METADATA_ABSENT)
 			continue;
 		buffer_puts(out, refs[i].is_branch ? "branch\t" : "tag\t");
 		tsv_text(out, refs[i].name);
-		put_cost(out, metadata->snapshots.items[at], reachable[at],
+		put_cost(out, metadata->snapshots.items[at], bytes[at],
 			 exclusive[i]);
 	}
 	return 0;
@@ -93,44 +96,44 @@ static int render_storage(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
 	const struct metadata *metadata = subject->metadata;
-	SCOPED(memo_release) const struct reach *reach = NULL;
-	SCOPED(pointer_release) uint64_t *reachable = NULL;
+	SCOPED(memo_release) const struct reachable *reachable = NULL;
+	SCOPED(pointer_release) uint64_t *bytes = NULL;
 	SCOPED(pointer_release)
 	uint32_t *owners =
 		calloc(metadata->snapshots.count + 1, sizeof(*owners));
 
 	if (!owners)
 		return error_memory(err);
-	TRY(reach_get(metadata, REACH_CACHED, &reach, err));
-	TRY(reach_bytes(reach, &reachable, err));
+	TRY(reachable_get(metadata, REACHABLE_CACHED, &reachable, err));
+	TRY(reachable_bytes(reachable, &bytes, err));
 	tsv_header(out, "kind name snapshot_id committed_at reachable_bytes "
 			"exclusive_bytes");
-	TRY(put_snapshot_costs(out, metadata, reach, reachable, owners, err));
-	return put_ref_costs(out, metadata, reach, reachable, owners, err);
+	TRY(put_snapshot_costs(out, metadata, reachable, bytes, owners, err));
+	return put_ref_costs(out, metadata, reachable, bytes, owners, err);
 }
 
 static int render_missing(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
 	SCOPED(metadata_release) struct metadata *metadata = NULL;
-	SCOPED(memo_release) const struct reach *reach = NULL;
-	SCOPED(inventory_release) struct inventory inventory = { 0 };
+	SCOPED(memo_release) const struct reachable *reachable = NULL;
+	SCOPED(storage_listing_release) struct storage_listing listing = { 0 };
 
 	/* The latest, or what an expiry has just removed would count. */
 	TRY(table_latest(subject->table, &metadata, err));
-	TRY(reach_get(metadata, REACH_TOLERANT, &reach, err));
-	if (metadata->layout->is_remote)
-		TRY(inventory_take(&inventory, metadata->layout, err));
+	TRY(reachable_get(metadata, REACHABLE_TOLERANT, &reachable, err));
+	if (metadata->context->is_remote)
+		TRY(storage_listing_take(&listing, metadata->context, err));
 	tsv_header(out, "kind file_path snapshot_id");
-	for (size_t i = 0; i < reach->files.count; i++) {
-		const struct reach_file *file = &reach->files.items[i];
-		int missing = inventory_lacks(&inventory, metadata->layout,
-					      file, err);
+	for (size_t i = 0; i < reachable->files.count; i++) {
+		const struct reachable_file *file = &reachable->files.items[i];
+		int missing = storage_listing_lacks(&listing, metadata->context,
+						    file, err);
 
 		TRY(missing);
 		if (!missing)
 			continue;
-		tsv_text(out, span_of(reach_kind_name(file->kind)));
+		tsv_text(out, span_of(reachable_kind_name(file->kind)));
 		tsv_text(out, span_of(file->recorded));
 		tsv_id(out,
 		       file->snapshot == METADATA_ABSENT ?
@@ -145,17 +148,18 @@ static int render_unreferenced(const struct subject *subject,
 			       struct buffer *out, struct error *err)
 {
 	SCOPED(metadata_release) struct metadata *metadata = NULL;
-	SCOPED(memo_release) const struct reach *reach = NULL;
-	SCOPED(inventory_release) struct inventory inventory = { 0 };
+	SCOPED(memo_release) const struct reachable *reachable = NULL;
+	SCOPED(storage_listing_release) struct storage_listing listing = { 0 };
 	int64_t limit_ms = clock_wall_ms() - GRACE_MS;
 
 	TRY(table_surely_latest(subject->table, &metadata, err));
-	TRY(reach_get(metadata, REACH_FRESH, &reach, err));
-	TRY(inventory_take(&inventory, metadata->layout, err));
-	TRY(inventory_keep_unreferenced(&inventory, metadata, reach, err));
+	TRY(reachable_get(metadata, REACHABLE_FRESH, &reachable, err));
+	TRY(storage_listing_take(&listing, metadata->context, err));
+	TRY(storage_listing_keep_unreferenced(&listing, metadata, reachable,
+					      err));
 	tsv_header(out, "path size_in_bytes modified_at");
-	for (size_t i = 0; i < inventory.files.count; i++) {
-		const struct inventory_file *file = &inventory.files.items[i];
+	for (size_t i = 0; i < listing.files.count; i++) {
+		const struct listed_file *file = &listing.files.items[i];
 
 		if (file->modified_ms > limit_ms)
 			continue;

@@ -17,7 +17,7 @@ enum column_trap {
 
 struct page {
 	struct buffer *out;
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct schema *schema;
 	bool has_warned;
 };
@@ -33,7 +33,7 @@ static int count_totals(const struct subject *subject,
 {
 	SCOPED(memo_release) const struct manifest_list *list = NULL;
 
-	TRY(manifest_list_get(subject->layout, subject->snapshot, &list, err));
+	TRY(manifest_list_get(subject->context, subject->snapshot, &list, err));
 	s->total_records = s->total_data_files = s->total_delete_files = 0;
 	for (size_t i = 0; i < list->files.count; i++) {
 		const struct manifest_file *file = &list->files.items[i];
@@ -64,9 +64,9 @@ static void put_head(const struct page *page, const struct snapshot *snapshot,
 {
 	struct buffer *out = page->out;
 
-	buffer_printf(out, "Snapshot %s\n\n", say_id(snapshot->id).text);
+	buffer_printf(out, "Snapshot %s\n\n", humanize_id(snapshot->id).text);
 	buffer_printf(out, "  Committed     %s\n",
-		      say_time(snapshot->timestamp_ms).text);
+		      humanize_time(snapshot->timestamp_ms).text);
 	buffer_puts(out, "  Operation     ");
 	put_json_text(out, summary->operation.len ? summary->operation :
 						    SPAN("not recorded"));
@@ -77,14 +77,14 @@ static void put_head(const struct page *page, const struct snapshot *snapshot,
 	buffer_printf(out, "\n  Parent        %s\n",
 		      snapshot->parent_id == NO_SNAPSHOT ?
 			      "none" :
-			      say_id(snapshot->parent_id).text);
-	buffer_printf(
-		out, "  Sequence      %s\n",
-		say_count(snapshot_details(snapshot).sequence_number).text);
-	buffer_printf(
-		out, "  Schema        %d, with %s\n", page->schema->id,
-		say_counted((int64_t)page->schema->root.child_count, "column")
-			.text);
+			      humanize_id(snapshot->parent_id).text);
+	buffer_printf(out, "  Sequence      %s\n",
+		      humanize_count(snapshot_details(snapshot).sequence_number)
+			      .text);
+	buffer_printf(out, "  Schema        %d, with %s\n", page->schema->id,
+		      humanize_counted((int64_t)page->schema->root.child_count,
+				       "column")
+			      .text);
 }
 
 static void warn(struct page *page, const char *text)
@@ -96,10 +96,11 @@ static void warn(struct page *page, const char *text)
 	buffer_printf(page->out, "  - %s", text);
 }
 
-static bool is_identity_source(const struct layout *layout, int32_t field_id)
+static bool is_identity_source(const struct table_context *context,
+			       int32_t field_id)
 {
-	for (size_t i = 0; i < layout->specs.count; i++) {
-		const struct spec *spec = layout->specs.items[i].spec;
+	for (size_t i = 0; i < context->specs.count; i++) {
+		const struct spec *spec = context->specs.items[i].spec;
 
 		for (size_t k = 0; k < spec->field_count; k++)
 			if (spec->fields[k].transform == TRANSFORM_IDENTITY &&
@@ -124,7 +125,7 @@ static bool is_trapped(const struct page *page, enum column_trap trap,
 	case TRAP_DEFAULT:
 		return field->initial_default.len > 0;
 	case TRAP_PARTITION:
-		return is_identity_source(page->layout, field->id);
+		return is_identity_source(page->context, field->id);
 	default:
 		return !then && !field->initial_default.len;
 	}
@@ -133,7 +134,7 @@ static bool is_trapped(const struct page *page, enum column_trap trap,
 static void warn_of_columns(struct page *page, enum column_trap trap,
 			    const char *text)
 {
-	const struct layout *layout = page->layout;
+	const struct table_context *context = page->context;
 	size_t named = 0;
 
 	for (size_t i = 0;
@@ -144,12 +145,12 @@ static void warn_of_columns(struct page *page, enum column_trap trap,
 		bool trapped = false;
 
 		for (size_t k = 0;
-		     !trapped && k < layout->schemas.count &&
-		     layout->schemas.items[k]->id <= page->schema->id;
+		     !trapped && k < context->schemas.count &&
+		     context->schemas.items[k]->id <= page->schema->id;
 		     k++)
-			trapped =
-				is_trapped(page, trap, layout->schemas.items[k],
-					   column->field);
+			trapped = is_trapped(page, trap,
+					     context->schemas.items[k],
+					     column->field);
 		if (!trapped)
 			continue;
 		if (!named++)
@@ -179,7 +180,7 @@ static void put_warnings(struct page *page,
 			"Older ones lack columns that take a default: ");
 	warn_of_columns(page, TRAP_PARTITION,
 			"Imported ones may lack the partition columns: ");
-	if (locator_redirects(&page->layout->locator))
+	if (locator_redirects(&page->context->locator))
 		buffer_puts(page->out,
 			    "\nThere is no pinned.metadata.json: the table has "
 			    "been moved or remapped,\nand an engine would read "
@@ -218,11 +219,11 @@ static int render(const struct subject *subject, struct buffer *out,
 		  struct error *err)
 {
 	struct snapshot_summary s = snapshot_summary(subject->snapshot);
-	struct page page = { out, subject->layout };
+	struct page page = { out, subject->context };
 
-	TRY(snapshot_schema(subject->snapshot, subject->layout, &page.schema,
+	TRY(snapshot_schema(subject->snapshot, subject->context, &page.schema,
 			    err));
-	if (subject->layout->format_version == 1 &&
+	if (subject->context->format_version == 1 &&
 	    s.total_delete_files == UNKNOWN)
 		s.total_delete_files = 0;
 	if (lacks_totals(&s))
@@ -230,18 +231,19 @@ static int render(const struct subject *subject, struct buffer *out,
 	put_head(&page, subject->snapshot, &s);
 	buffer_printf(out, "\n  %-13s %13s %13s %13s\n", "", "added", "removed",
 		      "total");
-	put_counts(out, "Rows", say_count, s.added_records, s.deleted_records,
-		   s.total_records);
-	put_counts(out, "Data files", say_count, s.added_data_files,
+	put_counts(out, "Rows", humanize_count, s.added_records,
+		   s.deleted_records, s.total_records);
+	put_counts(out, "Data files", humanize_count, s.added_data_files,
 		   s.deleted_data_files, s.total_data_files);
 	if (s.total_delete_files > 0 || s.removed_delete_files > 0)
-		put_counts(out, "Delete files", say_count, s.added_delete_files,
-			   s.removed_delete_files, s.total_delete_files);
-	put_counts(out, "Size", say_bytes, s.added_files_size,
+		put_counts(out, "Delete files", humanize_count,
+			   s.added_delete_files, s.removed_delete_files,
+			   s.total_delete_files);
+	put_counts(out, "Size", humanize_bytes, s.added_files_size,
 		   s.removed_files_size, s.total_files_size);
 	put_warnings(&page, &s);
 	put_recorded(out, subject->snapshot);
 	return 0;
 }
 
-const struct report snapshot_summary_txt = { DEPENDS_ON_LAYOUT, render };
+const struct report snapshot_summary_txt = { DEPENDS_ON_CONTEXT, render };

@@ -6,7 +6,7 @@ static int render_table(const struct subject *subject, struct buffer *out,
 			struct error *err)
 {
 	const struct metadata *metadata = subject->metadata;
-	const struct layout *layout = metadata->layout;
+	const struct table_context *context = metadata->context;
 	struct span properties = metadata_member(metadata, "properties"),
 		    orders = metadata_member(metadata, "sort-orders");
 	struct jwrite w = { out };
@@ -15,10 +15,10 @@ static int render_table(const struct subject *subject, struct buffer *out,
 	jwrite_open(&w, NULL, '{');
 	jwrite_text(&w, "table_uuid",
 		    span_of(*metadata->uuid ? metadata->uuid : NULL));
-	jwrite_number(&w, "format_version", layout->format_version);
+	jwrite_number(&w, "format_version", context->format_version);
 	jwrite_text(&w, "location", span_of(metadata->location));
-	jwrite_text(&w, "found_at", span_of(layout->locator.root));
-	jwrite_literal(&w, "moved", layout->locator.moved ? "true" : "false");
+	jwrite_text(&w, "found_at", span_of(context->locator.root));
+	jwrite_literal(&w, "moved", context->locator.moved ? "true" : "false");
 	jwrite_text(&w, "metadata_file", span_of(metadata->file));
 	jwrite_text(&w, "metadata_file_reason", span_of(metadata->reason));
 	jwrite_open(&w, "warnings", '[');
@@ -32,15 +32,15 @@ static int render_table(const struct subject *subject, struct buffer *out,
 			       metadata->last_updated_ms);
 	json_put_id(&w, "current_snapshot_id",
 		    metadata->current ? metadata->current->id : NO_SNAPSHOT);
-	jwrite_number(&w, "current_schema_id", layout->current_schema->id);
-	jwrite_number(&w, "default_spec_id", layout->default_spec_id);
+	jwrite_number(&w, "current_schema_id", context->current_schema->id);
+	jwrite_number(&w, "default_spec_id", context->default_spec_id);
 	jwrite_number(
 		&w, "default_sort_order_id",
 		jscan_int64_or(
 			metadata_member(metadata, "default-sort-order-id"), 0));
 	jwrite_copy(&w, "properties", properties.len ? properties : SPAN("{}"));
 	jwrite_open(&w, "partition_specs", '[');
-	specs_put_json(&w, layout);
+	specs_put_json(&w, context);
 	jwrite_close(&w, ']');
 	jwrite_copy(&w, "sort_orders", orders.len ? orders : SPAN("[]"));
 	jwrite_close(&w, '}');
@@ -72,4 +72,5 @@ static int render_snapshot(const struct subject *subject, struct buffer *out,
 }
 
 const struct report table_json = { DEPENDS_ON_VERSION, render_table };
-const struct report snapshot_json_file = { DEPENDS_ON_LAYOUT, render_snapshot };
+const struct report snapshot_json_file = { DEPENDS_ON_CONTEXT,
+					   render_snapshot };

@@ -195,7 +195,8 @@ static void put_panel(const struct chart *chart, size_t panel)
 {
 	static const char *const titles[PANELS] = { "Rows in data files",
 						    "Size", "Files" };
-	struct phrase (*say)(int64_t) = panel == 1 ? say_bytes : say_count;
+	struct phrase (*say)(int64_t) =
+		panel == 1 ? humanize_bytes : humanize_count;
 	int base = TOP + (int)panel * PANEL_STEP + PANEL_HEIGHT;
 	int64_t highest = UNKNOWN;
 	double top;
@@ -231,7 +232,7 @@ static void put_panel(const struct chart *chart, size_t panel)
 				panel, x_of(chart, point->time_ms),
 				base - fmin((double)point->values[panel] / top,
 					    1) * PANEL_HEIGHT,
-				say_time(point->time_ms).text,
+				humanize_time(point->time_ms).text,
 				say(point->values[panel]).text);
 	}
 }
@@ -251,7 +252,7 @@ static void put_time_axis(const struct chart *chart)
 		step = steps_ms[i];
 	step *= (int64_t)fmax(ceil(wanted / (double)step), 1);
 	for (int64_t i = 1, time_ms; i < 9; i++) {
-		struct phrase label = say_time(
+		struct phrase label = humanize_time(
 			time_ms = (floor_divide(first, step) + i) * step);
 		char *clock = strchr(label.text, 'T');
 
@@ -341,12 +342,12 @@ static int render(const struct subject *subject, struct buffer *out,
 		"fill=\"#fff\"/>\n"
 		"<text x=\"24\" y=\"28\" class=\"title\">");
 	escape_xml(out, location_name(span_of(
-				metadata->layout->locator.recorded_root)));
+				metadata->context->locator.recorded_root)));
 	buffer_printf(
 		out,
 		"</text>\n<text x=\"24\" y=\"47\">%s. Times are UTC. Tags are "
 		"green, and rollbacks red.</text>\n",
-		say_counted((int64_t)metadata->snapshots.count, "snapshot")
+		humanize_counted((int64_t)metadata->snapshots.count, "snapshot")
 			.text);
 	if (chart.points.count) {
 		fit_time(&chart);

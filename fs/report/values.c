@@ -8,7 +8,7 @@ int values_put(struct jwrite *w, const char *key, enum transform transform,
 {
 	jwrite_item(w, key);
 	if (value->value.is_null || !partition_counts_periods(transform))
-		return spell_json(w->out, value->type, value->value, err);
+		return value_text_json(w->out, value->type, value->value, err);
 	buffer_putc(w->out, '"');
 	TRY(partition_put_human(w->out, transform, value, err));
 	buffer_putc(w->out, '"');
@@ -25,9 +25,9 @@ static int put_corner(struct jwrite *w, const char *key, struct span bound,
 	for (const char *axis = "xyzm"; cursor_left(&in); axis++) {
 		jwrite_key(w, (struct span){ axis, 1 });
 		jwrite_item(w, NULL);
-		TRY(spell_json(w->out, (struct type){ TYPE_DOUBLE },
-			       (struct value){ .real = cursor_double(&in) },
-			       err));
+		TRY(value_text_json(
+			w->out, (struct type){ TYPE_DOUBLE },
+			(struct value){ .real = cursor_double(&in) }, err));
 	}
 	jwrite_close(w, '}');
 	return 0;
@@ -57,8 +57,8 @@ int values_put_bound(struct jwrite *w, const char *key,
 	}
 	jwrite_open(w, key, '{');
 	jwrite_item(w, "hex");
-	rc = spell_json(w->out, (struct type){ TYPE_BINARY },
-			(struct value){ .bytes = bound }, err);
+	rc = value_text_json(w->out, (struct type){ TYPE_BINARY },
+			     (struct value){ .bytes = bound }, err);
 	jwrite_close(w, '}');
 	return rc;
 }

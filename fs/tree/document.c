@@ -58,7 +58,8 @@ static int build(void *value, const void *input, struct error *err)
 	buffer_trim(&document->text);
 	document->memo.bytes = document->text.capacity + BUFFER_SLACK;
 	document->memo.bypass = node_is_momentary(node);
-	if (node->subject.layout) /* looking at the counts must not move them */
+	if (node->subject
+		    .context) /* looking at the counts must not move them */
 		stats_add(COUNT_REPORTS_RENDERED, 1);
 	return 0;
 }

@@ -10,7 +10,7 @@ static int get_files(const struct visit *visit, const struct subject *subject,
 {
 	struct fileset_query query = subject_files(subject, content);
 
-	query.layout = visit->now->layout;
+	query.context = visit->now->context;
 	return fileset_get(&query, out, err);
 }
 
@@ -18,7 +18,7 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 			 struct error *err)
 {
 	const struct subject *subject = &visit->folder->subject;
-	const struct diff_query diff = { visit->now->layout, subject->base,
+	const struct diff_query diff = { visit->now->context, subject->base,
 					 subject->snapshot };
 	enum file_folder folder = (enum file_folder)visit->folder->variant;
 	struct fileset_query query;
@@ -35,10 +35,10 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 }
 
 static void view(struct listing *listing, const void *memo,
-		 const struct naming *naming, enum node_type type)
+		 const struct file_names *names, enum node_type type)
 {
 	listing->memo = memo;
-	listing->naming = naming;
+	listing->names = names;
 	listing->viewed_type = type;
 }
 
@@ -51,19 +51,19 @@ static int find_raw_file(const struct visit *visit, struct node *child,
 	size_t index;
 
 	TRY(get_raw_files(visit, &set, err));
-	TRY(naming_find(&set->naming, span_of(child->name), &index, err));
+	TRY(file_names_find(&set->names, span_of(child->name), &index, err));
 	entry = set->entries.items[index];
 	/* One inode has one time, whichever snapshot it is reached by. */
 	commit = metadata_snapshot(
-		visit->now,
-		layout_snapshot_id(visit->now->layout, entry->snapshot_id));
+		visit->now, table_context_snapshot_id(visit->now->context,
+						      entry->snapshot_id));
 	child->modified_ms =
 		commit ? commit->timestamp_ms :
 		visit->now->snapshots.count ?
 			 visit->now->snapshots.items[0]->timestamp_ms :
 			 0;
-	return raw_bind(child, visit->now, entry_path(entry), entry->size_bytes,
-			err);
+	return raw_bind(child, visit->now, manifest_entry_path(entry),
+			entry->size_bytes, err);
 }
 
 static int list_raw_files(const struct visit *visit, struct listing *listing,
@@ -72,7 +72,7 @@ static int list_raw_files(const struct visit *visit, struct listing *listing,
 	const struct fileset *set;
 
 	TRY(get_raw_files(visit, &set, err));
-	view(listing, set, &set->naming, NODE_FILE);
+	view(listing, set, &set->names, NODE_FILE);
 	return 0;
 }
 
@@ -91,10 +91,10 @@ static int prepare_raw_link(const struct visit *visit, struct node *node,
 
 	TRY(get_files(visit, &node->subject,
 		      deletes ? FILES_DELETES : FILES_DATA, &set, err));
-	TRY(naming_find_location(&set->naming, span_of(node->subject.file),
-				 &index, err));
+	TRY(file_names_find_location(&set->names, span_of(node->subject.file),
+				     &index, err));
 	buffer_puts(&target, deletes ? "../../deletes/" : "../../data/");
-	naming_put(&set->naming, index, &target);
+	file_names_put(&set->names, index, &target);
 	return link_bind(node, &target, err);
 }
 
@@ -119,10 +119,10 @@ static int find_file(const struct visit *visit, struct node *child,
 	size_t index;
 
 	TRY(get_files(visit, &child->subject, FILES_ALL, &set, err));
-	TRY(naming_find(&set->naming, span_of(child->name), &index, err));
+	TRY(file_names_find(&set->names, span_of(child->name), &index, err));
 	child->kind = &file_kind;
 	child->variant = set->entries.items[index]->content != CONTENT_DATA;
-	return node_keep(child, entry_path(set->entries.items[index]),
+	return node_keep(child, manifest_entry_path(set->entries.items[index]),
 			 &child->subject.file, err);
 }
 
@@ -132,7 +132,7 @@ static int list_files(const struct visit *visit, struct listing *listing,
 	const struct fileset *set;
 
 	TRY(get_files(visit, &visit->folder->subject, FILES_ALL, &set, err));
-	view(listing, set, &set->naming, NODE_FOLDER);
+	view(listing, set, &set->names, NODE_FOLDER);
 	return 0;
 }
 
@@ -182,9 +182,9 @@ static int find_manifest(const struct visit *visit, struct node *child,
 	const struct manifest_file *file;
 	size_t index;
 
-	TRY(manifest_names_get(visit->now->layout, child->subject.snapshot,
+	TRY(manifest_names_get(visit->now->context, child->subject.snapshot,
 			       &names, err));
-	TRY(naming_find(&names->naming, span_of(child->name), &index, err));
+	TRY(file_names_find(&names->names, span_of(child->name), &index, err));
 	file = &names->list->files.items[index];
 	child->kind = &manifest_kind;
 	child->variant = file->holds_deletes;
@@ -197,9 +197,9 @@ static int list_manifests(const struct visit *visit, struct listing *listing,
 {
 	const struct manifest_names *names;
 
-	TRY(manifest_names_get(visit->now->layout,
+	TRY(manifest_names_get(visit->now->context,
 			       visit->folder->subject.snapshot, &names, err));
-	view(listing, names, &names->naming, NODE_FOLDER);
+	view(listing, names, &names->names, NODE_FOLDER);
 	return 0;
 }
 

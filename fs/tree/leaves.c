@@ -10,8 +10,8 @@ int raw_bind_location(struct node *node, const struct metadata *version,
 {
 	node->kind = &raw_kind;
 	node->recorded_size = (uint64_t)MAX(recorded_size, 1);
-	node->subject.layout = layout_ref(version->layout);
-	node->identity = version->layout->incarnation;
+	node->subject.context = table_context_ref(version->context);
+	node->identity = version->context->incarnation;
 	digest_add_span(&node->identity, location);
 	return node_keep(node, location, &node->target, err);
 }
@@ -21,7 +21,7 @@ int raw_bind(struct node *node, const struct metadata *version,
 {
 	SCOPED(buffer_release) struct buffer location = { 0 };
 
-	TRY(locator_resolve(&version->layout->locator, recorded, &location,
+	TRY(locator_resolve(&version->context->locator, recorded, &location,
 			    err));
 	return raw_bind_location(node, version, buffer_span(&location),
 				 recorded_size, err);

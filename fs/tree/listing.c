@@ -4,7 +4,7 @@ int listing_add(struct listing *listing, struct span name, enum node_type type,
 		struct error *err)
 {
 	size_t index;
-	int fresh = map_add(&listing->names, name, &index, err);
+	int fresh = map_add(&listing->added, name, &index, err);
 
 	return fresh <= 0 ? fresh :
 			    vector_add(&listing->types, err, (uint8_t)type);
@@ -34,7 +34,7 @@ size_t listing_count(const struct listing *listing)
 	return listing->types.count +
 	       (listing->snapshots_of ? listing->snapshots_of->snapshots.count :
 					0) +
-	       (listing->naming ? listing->naming->count : 0);
+	       (listing->names ? listing->names->count : 0);
 }
 
 int listing_get(const struct listing *listing, size_t index,
@@ -46,19 +46,19 @@ int listing_get(const struct listing *listing, size_t index,
 	*type = index < listing->types.count ? listing->types.items[index] :
 					       listing->viewed_type;
 	if (index < listing->types.count)
-		buffer_put(name, listing->names.keys.items[index]);
+		buffer_put(name, listing->added.keys.items[index]);
 	else if (listing->snapshots_of)
 		snapshot_put_name(
 			name, listing->snapshots_of->snapshots.items[viewed]);
-	else if (!naming_is_repeat(listing->naming, viewed))
-		naming_put(listing->naming, viewed, name);
+	else if (!file_names_is_repeat(listing->names, viewed))
+		file_names_put(listing->names, viewed, name);
 	TRY(buffer_check(name, err));
 	return name->len > 0;
 }
 
 void listing_release(struct listing *listing)
 {
-	map_release(&listing->names);
+	map_release(&listing->added);
 	vector_release(&listing->types);
 	metadata_unref(listing->snapshots_of);
 	memo_drop(listing->memo);

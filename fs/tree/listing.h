@@ -9,13 +9,13 @@
 /* Starts zeroed. Once open, it is only read. */
 struct listing {
 	/* The names that were added come first. */
-	struct map names;
+	struct map added;
 	VECTOR(uint8_t) types;
 
 	/* Then those of a view, if the kind sets one up: either of these. */
 	struct metadata *snapshots_of; /* a reference */
-	const struct naming *naming;
-	const void *memo; /* a hold, which keeps `naming` alive */
+	const struct file_names *names;
+	const void *memo; /* a hold, which keeps `names` alive */
 	enum node_type viewed_type;
 };
 

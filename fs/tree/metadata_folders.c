@@ -22,8 +22,8 @@ struct census {
 };
 
 struct survey {
-	const struct layout *layout;
-	const struct metadata_files *files;
+	const struct table_context *context;
+	const struct metadata_log *files;
 	struct sighting *sightings;
 };
 
@@ -31,8 +31,8 @@ static int sight(const struct survey *survey, size_t index,
 		 struct sighting *out, struct error *err)
 {
 	const char *location = survey->files->locations.items[index].data;
-	int rc = file_io_stat(&survey->layout->io, location, &out->status, NULL,
-			      err);
+	int rc = file_io_stat(&survey->context->io, location, &out->status,
+			      NULL, err);
 
 	out->exists = rc == 0;
 	return rc == -ENODATA || rc == -ENOTSUP ?
@@ -60,7 +60,7 @@ static int take_census(void *value, const void *input, struct error *err)
 	census->memo.bypass =
 		location_is_local(survey.files->locations.items[count - 1]);
 	survey.sightings = census->sightings;
-	return parallel_for(count, survey.layout->threads, sight_one, &survey,
+	return parallel_for(count, survey.context->threads, sight_one, &survey,
 			    err);
 }
 
@@ -84,20 +84,20 @@ static struct digest census_key(const struct visit *visit)
 static int find_metadata(const struct visit *visit, struct node *child,
 			 struct error *err)
 {
-	const struct layout *layout = visit->now->layout;
-	SCOPED(memo_release) const struct metadata_files *files = NULL;
+	const struct table_context *context = visit->now->context;
+	SCOPED(memo_release) const struct metadata_log *files = NULL;
 	SCOPED(memo_release) const struct census *census = NULL;
 	struct sighting seen;
 	size_t index;
 
-	TRY(metadata_files_get(visit->now, &files, err));
-	TRY(naming_find(&files->naming, span_of(child->name), &index, err));
-	census = memo_peek(layout_cache(layout), &census_kind,
+	TRY(metadata_log_get(visit->now, &files, err));
+	TRY(file_names_find(&files->names, span_of(child->name), &index, err));
+	census = memo_peek(table_context_cache(context), &census_kind,
 			   census_key(visit));
 	if (census)
 		seen = census->sightings[index];
 	else
-		TRY(sight(&(struct survey){ layout, files }, index, &seen,
+		TRY(sight(&(struct survey){ context, files }, index, &seen,
 			  err));
 	if (!seen.exists)
 		return node_absent(err);
@@ -113,17 +113,18 @@ static int find_metadata(const struct visit *visit, struct node *child,
 static int list_metadata(const struct visit *visit, struct listing *listing,
 			 struct error *err)
 {
-	const struct layout *layout = visit->now->layout;
-	SCOPED(memo_release) const struct metadata_files *files = NULL;
+	const struct table_context *context = visit->now->context;
+	SCOPED(memo_release) const struct metadata_log *files = NULL;
 	SCOPED(memo_release) const struct census *census = NULL;
 	SCOPED(buffer_release) struct buffer name = { 0 };
 
-	TRY(metadata_files_get(visit->now, &files, err));
-	TRY(memo_get(layout_cache(layout), &census_kind, census_key(visit),
-		     &(struct survey){ layout, files }, &census, err));
+	TRY(metadata_log_get(visit->now, &files, err));
+	TRY(memo_get(table_context_cache(context), &census_kind,
+		     census_key(visit), &(struct survey){ context, files },
+		     &census, err));
 	for (size_t i = 0; i < files->locations.count; i++) {
 		name.len = 0;
-		naming_put(&files->naming, i, &name);
+		file_names_put(&files->names, i, &name);
 		TRY(buffer_check(&name, err));
 		if (census->sightings[i].exists)
 			TRY(listing_add(listing, buffer_span(&name), NODE_FILE,
@@ -145,13 +146,13 @@ static struct span schema_name(const struct schema *schema, char *text)
 static int find_schema(const struct visit *visit, struct node *child,
 		       struct error *err)
 {
-	const struct layout *layout = visit->now->layout;
+	const struct table_context *context = visit->now->context;
 	char text[DIGITS_MAX];
 
-	for (size_t i = 0; i < layout->schemas.count; i++) {
-		if (span_is(schema_name(layout->schemas.items[i], text),
+	for (size_t i = 0; i < context->schemas.count; i++) {
+		if (span_is(schema_name(context->schemas.items[i], text),
 			    child->name)) {
-			child->subject.number = layout->schemas.items[i]->id;
+			child->subject.number = context->schemas.items[i]->id;
 			node_bind_report(child, visit->now,
 					 &numbered_schema_json);
 			return 0;
@@ -163,12 +164,12 @@ static int find_schema(const struct visit *visit, struct node *child,
 static int list_schemas(const struct visit *visit, struct listing *listing,
 			struct error *err)
 {
-	const struct layout *layout = visit->now->layout;
+	const struct table_context *context = visit->now->context;
 	char text[DIGITS_MAX];
 
-	for (size_t i = 0; i < layout->schemas.count; i++)
+	for (size_t i = 0; i < context->schemas.count; i++)
 		TRY(listing_add(listing,
-				schema_name(layout->schemas.items[i], text),
+				schema_name(context->schemas.items[i], text),
 				NODE_FILE, err));
 	return 0;
 }

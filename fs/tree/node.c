@@ -50,11 +50,11 @@ int node_version(struct node *folder, struct metadata **out, struct error *err)
 	/* In a fixed folder, the kernel would remember an absence for good. */
 	TRY(rc == -ENOENT && !folder->kind->changes ? -ESTALE : rc);
 	if (folder->subject.snapshot &&
-	    !digest_equal(folder->incarnation, (*out)->layout->incarnation))
+	    !digest_equal(folder->incarnation, (*out)->context->incarnation))
 		return error_set(err, -ESTALE,
 				 "the table has been dropped and made again");
 	if (folder->subject.partition &&
-	    folder->subject.number != (*out)->layout->partition_spelling)
+	    folder->subject.number != (*out)->context->partition_spelling)
 		return error_set(err, -ESTALE,
 				 "the type of a partition column has changed");
 	return 0;
@@ -67,15 +67,15 @@ int node_keep(struct node *node, struct span text, const char **out,
 	return *out ? 0 : error_memory(err);
 }
 
-void node_bind_layout(struct node *node, const struct metadata *version)
+void node_bind_context(struct node *node, const struct metadata *version)
 {
-	node->subject.layout = layout_ref(version->layout);
-	digest_add(&node->identity, version->layout->identity);
+	node->subject.context = table_context_ref(version->context);
+	digest_add(&node->identity, version->context->identity);
 }
 
 void node_bind_version(struct node *node, const struct metadata *version)
 {
-	node_bind_layout(node, version);
+	node_bind_context(node, version);
 	node->subject.metadata = metadata_ref(version);
 	digest_add(&node->identity, version->identity);
 }
@@ -84,7 +84,7 @@ void node_bind_snapshot(struct node *node, const struct metadata *version,
 			const struct snapshot *snapshot)
 {
 	node->subject.snapshot = snapshot_ref(snapshot);
-	node->incarnation = version->layout->incarnation;
+	node->incarnation = version->context->incarnation;
 	node->modified_ms = snapshot->timestamp_ms;
 	digest_add(&node->identity, node->incarnation);
 	/* A repair can give a snapshot other files under the same id. */
@@ -106,8 +106,8 @@ void node_bind_report(struct node *node, const struct metadata *version,
 {
 	node->kind = &generated_kind;
 	node->report = report;
-	if (version && report->depends == DEPENDS_ON_LAYOUT)
-		node_bind_layout(node, version);
+	if (version && report->depends == DEPENDS_ON_CONTEXT)
+		node_bind_context(node, version);
 	else if (version)
 		node_bind_version(node, version);
 }
@@ -172,7 +172,7 @@ int node_lookup(struct node *folder, const char *name, struct node **out,
 bool node_may_move(const struct node *node)
 {
 	return node->subject.metadata ||
-	       (node->subject.layout && !node->subject.snapshot) ||
+	       (node->subject.context && !node->subject.snapshot) ||
 	       (node->parent && node->parent->kind->changes &&
 		(node->parent->kind->find || node->kind == &changes_kind));
 }
@@ -192,17 +192,17 @@ bool node_has_moved(const struct node *node, const struct metadata *now)
 
 	if (subject->metadata)
 		return subject->metadata != now;
-	if (subject->layout && node->kind != &raw_kind)
-		return !now || !digest_equal(subject->layout->identity,
-					     now->layout->identity);
+	if (subject->context && node->kind != &raw_kind)
+		return !now || !digest_equal(subject->context->identity,
+					     now->context->identity);
 	if (node->kind == &partitions_kind)
 		return !now ||
-		       subject->number != now->layout->partition_spelling;
+		       subject->number != now->context->partition_spelling;
 	/* Only at the top of what it binds: a shell further down may stay. */
 	if (!now || !subject->snapshot ||
 	    (node->parent->subject.snapshot && node->kind != &changes_kind))
 		return false;
-	return !digest_equal(node->incarnation, now->layout->incarnation) ||
+	return !digest_equal(node->incarnation, now->context->incarnation) ||
 	       is_gone(subject->snapshot, now) ||
 	       (subject->base && is_gone(subject->base, now));
 }
@@ -254,7 +254,7 @@ void node_unref(struct node *node)
 
 		memo_drop(node->kept);
 		metadata_unref(node->subject.metadata);
-		layout_unref(node->subject.layout);
+		table_context_unref(node->subject.context);
 		snapshot_unref(node->subject.snapshot);
 		snapshot_unref(node->subject.base);
 		table_unref(node->subject.table);

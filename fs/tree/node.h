@@ -117,9 +117,9 @@ void node_log(const struct node *node, const char *name,
 MUST_CHECK int node_keep(struct node *node, struct span text, const char **out,
 			 struct error *err);
 
-/* For kinds: ties the node to one version, or to its layout. */
+/* For kinds: ties the node to one version, or to its context. */
 void node_bind_version(struct node *node, const struct metadata *version);
-void node_bind_layout(struct node *node, const struct metadata *version);
+void node_bind_context(struct node *node, const struct metadata *version);
 
 /* For kinds: makes the node about `snapshot`, and about a diff from `base`. */
 void node_bind_snapshot(struct node *node, const struct metadata *version,

@@ -50,7 +50,7 @@ static struct fileset_query files_of(const struct visit *visit,
 {
 	struct fileset_query query = subject_files(&node->subject, FILES_ALL);
 
-	query.layout = visit->now->layout;
+	query.context = visit->now->context;
 	return query;
 }
 
@@ -60,7 +60,7 @@ static int list_steps(const struct visit *visit, struct listing *listing,
 	SCOPED(memo_release) const struct steps *steps = NULL;
 	struct fileset_query query = files_of(visit, visit->folder);
 
-	TRY(memo_get(layout_cache(query.layout), &steps_kind,
+	TRY(memo_get(table_context_cache(query.context), &steps_kind,
 		     fileset_identity(&query), &query, &steps, err));
 	for (size_t i = 0; i < steps->names.keys.count; i++)
 		TRY(listing_add(listing, steps->names.keys.items[i],
@@ -77,7 +77,7 @@ static int check_step(const struct visit *visit, const struct node *child,
 	struct fileset_query query = files_of(visit, visit->folder);
 	SCOPED(memo_release)
 	const struct steps *steps =
-		memo_peek(layout_cache(query.layout), &steps_kind,
+		memo_peek(table_context_cache(query.context), &steps_kind,
 			  fileset_identity(&query));
 	SCOPED(memo_release) const struct fileset *set = NULL;
 
@@ -130,7 +130,7 @@ static int prepare_partitions(const struct visit *visit, struct node *node,
 			      struct error *err)
 {
 	(void)err;
-	node->subject.number = visit->now->layout->partition_spelling;
+	node->subject.number = visit->now->context->partition_spelling;
 	digest_add_number(&node->identity, node->subject.number);
 	return 0;
 }

@@ -20,7 +20,7 @@ int raw_measure(struct node *node, enum effort effort, struct error *err)
 
 	if (effort != EFFORT_ANY && !location_is_local(span_of(node->target)))
 		return 0;
-	rc = file_io_stat(&node->subject.layout->io, node->target, &status,
+	rc = file_io_stat(&node->subject.context->io, node->target, &status,
 			  NULL, err);
 	if (rc == 0 && !status.is_folder) {
 		node->size = status.size;
@@ -62,7 +62,7 @@ int raw_open(struct content **out, struct node *node, struct error *err)
 	uint64_t size;
 
 	TRY(blame(node,
-		  file_io_open(&node->subject.layout->io, node->target, &file,
+		  file_io_open(&node->subject.context->io, node->target, &file,
 			       err),
 		  err));
 	TRY(blame(node, file_size(file, &size, err), err));
@@ -82,7 +82,7 @@ int raw_last_byte(struct node *node, char *out, struct error *err)
 	SCOPED(file_release) struct file *file = NULL;
 
 	TRY(blame(node,
-		  file_io_open(&node->subject.layout->io, node->target, &file,
+		  file_io_open(&node->subject.context->io, node->target, &file,
 			       err),
 		  err));
 	return blame(node, file_read(file, node->size - 1, 1, out, err), err);

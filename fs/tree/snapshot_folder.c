@@ -26,7 +26,7 @@ static bool has_list(const struct visit *visit)
 
 static bool is_at_home(const struct visit *visit)
 {
-	return !locator_redirects(&visit->now->layout->locator);
+	return !locator_redirects(&visit->now->context->locator);
 }
 
 static int prepare_parent(const struct visit *visit, struct node *node,
@@ -44,8 +44,8 @@ static int prepare_list(const struct visit *visit, struct node *node,
 	jscan_put_text(&recorded,
 		       snapshot_details(node->subject.snapshot).manifest_list);
 	TRY(buffer_check(&recorded, err));
-	TRY(recorded_check_location(buffer_span(&recorded), "manifest-list",
-				    err));
+	TRY(json_fields_check_location(buffer_span(&recorded), "manifest-list",
+				       err));
 	return raw_bind(node, visit->now, buffer_span(&recorded), UNKNOWN, err);
 }
 

@@ -12,8 +12,8 @@
 struct folder_source {
 	struct table_source source;
 	struct file_io io;
-	char *location;		/* the metadata folder, or the pinned file */
-	struct glimpse glimpse; /* serves the first load only */
+	char *location; /* the metadata folder, or the pinned file */
+	struct folder_listing listing; /* serves the first load only */
 
 	/*
 	 * What was seen last, so that a check of an idle table opens nothing.
@@ -95,17 +95,17 @@ static int run_search(struct folder_source *f, struct search *search,
 		      struct error *err)
 {
 	struct span hint = buffer_span(&f->hint);
-	bool glimpsed = f->glimpse.whole;
-	int rc = search_folder(search, &f->io, f->location, &f->glimpse, hint,
+	bool listed_first = f->listing.whole;
+	int rc = search_folder(search, &f->io, f->location, &f->listing, hint,
 			       err);
 
-	glimpse_release(&f->glimpse);
-	if (rc < 0 || !glimpsed || !search->hint_names_nothing)
+	folder_listing_release(&f->listing);
+	if (rc < 0 || !listed_first || !search->hint_names_nothing)
 		return rc;
 	/* The hint was read later, and may tell of a commit made since. */
 	search_release(search);
 	*search = (struct search){ 0 };
-	return search_folder(search, &f->io, f->location, &f->glimpse, hint,
+	return search_folder(search, &f->io, f->location, &f->listing, hint,
 			     err);
 }
 
@@ -148,7 +148,7 @@ static int load_current(struct table_source *source,
 	int rc = find_current(f, known, out, err);
 
 	/* Even if it went unused: the next try may come much later. */
-	glimpse_release(&f->glimpse);
+	folder_listing_release(&f->listing);
 	return rc;
 }
 
@@ -174,7 +174,7 @@ static void destroy(struct table_source *source)
 	struct folder_source *f = (struct folder_source *)source;
 
 	storage_unref(f->io.s3);
-	glimpse_release(&f->glimpse);
+	folder_listing_release(&f->listing);
 	buffer_release(&f->hint);
 	free(f->location);
 	free(f);
@@ -202,7 +202,7 @@ static int is_file(const struct file_io *io, const char *location,
 
 /* Gives 1 for a file and 0 for a metadata folder, which it puts in `found`. */
 static int locate(const struct file_io *io, const char *location,
-		  struct buffer *found, struct glimpse *glimpse,
+		  struct buffer *found, struct folder_listing *listing,
 		  struct error *err)
 {
 	int rc = is_file(io, location, err);
@@ -212,11 +212,11 @@ static int locate(const struct file_io *io, const char *location,
 		return rc;
 	}
 	TRY(search_join(found, location, "metadata", err));
-	rc = glimpse_take(glimpse, io, buffer_text(found), err);
+	rc = folder_listing_take(listing, io, buffer_text(found), err);
 	if (rc == 0) {
 		found->len = 0;
 		buffer_puts(found, location);
-		rc = glimpse_take(glimpse, io, location, err);
+		rc = folder_listing_take(listing, io, location, err);
 	}
 	return rc ? MIN(rc, 0) :
 		    error_set(err, -ENOENT, "no Iceberg table is there");
@@ -229,8 +229,8 @@ int folder_source_new(struct table_source **out, const struct file_io *io,
 							 destroy },
 					     pinned = { load_pinned, destroy };
 	SCOPED(buffer_release) struct buffer found = { 0 };
-	SCOPED(glimpse_release) struct glimpse glimpse = { 0 };
-	int rc = locate(io, location, &found, &glimpse, err);
+	SCOPED(folder_listing_release) struct folder_listing listing = { 0 };
+	int rc = locate(io, location, &found, &listing, err);
 	struct folder_source *f;
 
 	TRY(error_wrap(err, rc, "%s", location));
@@ -239,8 +239,8 @@ int folder_source_new(struct table_source **out, const struct file_io *io,
 		return error_memory(err);
 	f->source.ops = rc ? &pinned : &current;
 	f->io = (struct file_io){ io->env, storage_ref(io->s3) };
-	f->glimpse = glimpse;
-	glimpse = (struct glimpse){ 0 };
+	f->listing = listing;
+	listing = (struct folder_listing){ 0 };
 	f->location = buffer_detach(&found);
 	if (!f->location) {
 		destroy(&f->source);

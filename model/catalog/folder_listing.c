@@ -7,7 +7,7 @@
 #define PAGE_ENTRIES 1000
 
 struct look {
-	struct glimpse *glimpse;
+	struct folder_listing *listing;
 	size_t spare; /* entries still worth seeing once one has been found */
 };
 
@@ -15,17 +15,17 @@ static int note(void *context, const struct storage_entry *entry,
 		struct error *err)
 {
 	struct look *look = context;
-	struct glimpse *glimpse = look->glimpse;
+	struct folder_listing *listing = look->listing;
 	struct storage_entry kept = *entry;
 
 	if (!entry->status.is_folder && metadata_is_file_name(entry->name)) {
-		kept.name.data = arena_copy(&glimpse->arena, entry->name);
-		TRY(kept.name.data ? vector_add(&glimpse->entries, err, kept) :
+		kept.name.data = arena_copy(&listing->arena, entry->name);
+		TRY(kept.name.data ? vector_add(&listing->entries, err, kept) :
 				     error_memory(err));
 	}
 	look->spare -= look->spare > 0;
-	glimpse->whole = look->spare || !glimpse->entries.count;
-	return !glimpse->whole;
+	listing->whole = look->spare || !listing->entries.count;
+	return !listing->whole;
 }
 
 /*
@@ -44,42 +44,44 @@ static int has_local_hint(const struct file_io *io, const char *folder,
 	return file_io_stat(io, buffer_text(&hint), &status, NULL, err) == 0;
 }
 
-int glimpse_take(struct glimpse *glimpse, const struct file_io *io,
-		 const char *folder, struct error *err)
+int folder_listing_take(struct folder_listing *listing,
+			const struct file_io *io, const char *folder,
+			struct error *err)
 {
-	struct look look = { glimpse, location_is_local(span_of(folder)) ?
+	struct look look = { listing, location_is_local(span_of(folder)) ?
 					      0 :
 					      PAGE_ENTRIES };
 	const struct storage_query query = { folder, .visit = note,
 					     .context = &look };
 	int rc;
 
-	glimpse_release(glimpse);
+	folder_listing_release(listing);
 	rc = has_local_hint(io, folder, err);
 	if (rc)
 		return rc;
 	rc = file_io_list(io, &query, err);
-	return rc < 0 && rc != -ENODATA ? rc : glimpse->entries.count > 0;
+	return rc < 0 && rc != -ENODATA ? rc : listing->entries.count > 0;
 }
 
-int glimpse_list(const struct glimpse *glimpse, const struct file_io *io,
-		 const struct storage_query *query, struct error *err)
+int folder_listing_list(const struct folder_listing *listing,
+			const struct file_io *io,
+			const struct storage_query *query, struct error *err)
 {
 	int rc = 0;
 
-	if (!glimpse->whole)
+	if (!listing->whole)
 		return file_io_list(io, query, err);
-	for (size_t i = 0; !rc && i < glimpse->entries.count; i++)
-		if (span_starts(glimpse->entries.items[i].name,
+	for (size_t i = 0; !rc && i < listing->entries.count; i++)
+		if (span_starts(listing->entries.items[i].name,
 				span_of(query->prefix)))
 			rc = query->visit(query->context,
-					  &glimpse->entries.items[i], err);
+					  &listing->entries.items[i], err);
 	return MIN(rc, 0);
 }
 
-void glimpse_release(struct glimpse *glimpse)
+void folder_listing_release(struct folder_listing *listing)
 {
-	vector_release(&glimpse->entries);
-	arena_release(&glimpse->arena);
-	*glimpse = (struct glimpse){ 0 };
+	vector_release(&listing->entries);
+	arena_release(&listing->arena);
+	*listing = (struct folder_listing){ 0 };
 }

@@ -10,7 +10,7 @@ struct searcher {
 	struct search *search;
 	const struct file_io *io;
 	const char *folder;
-	const struct glimpse *glimpse;
+	const struct folder_listing *listing;
 	bool local;
 	struct span hinted_stem;
 	int64_t hinted_number; /* where the hint is a bare number; else -1 */
@@ -83,10 +83,11 @@ static int probe(struct searcher *s, int64_t number, struct error *err)
 
 	snprintf(name, sizeof(name), "v%" PRId64 ".", number);
 	if (!s->local) /* one request, whatever the suffix */
-		TRY(glimpse_list(s->glimpse, s->io,
-				 &(struct storage_query){ s->folder, name,
-							  false, note, s },
-				 err));
+		TRY(folder_listing_list(s->listing, s->io,
+					&(struct storage_query){ s->folder,
+								 name, false,
+								 note, s },
+					err));
 	for (size_t i = 0; s->local && i < METADATA_SUFFIXES; i++) {
 		struct storage_entry entry;
 		int rc;
@@ -145,10 +146,10 @@ static void shortlist(struct search *search)
 }
 
 int search_folder(struct search *search, const struct file_io *io,
-		  const char *folder, const struct glimpse *glimpse,
+		  const char *folder, const struct folder_listing *listing,
 		  struct span hint, struct error *err)
 {
-	struct searcher s = { search, io, folder, glimpse,
+	struct searcher s = { search, io, folder, listing,
 			      location_is_local(span_of(folder)) };
 
 	span_skip(&hint, SPAN("\xef\xbb\xbf"));
@@ -157,10 +158,10 @@ int search_folder(struct search *search, const struct file_io *io,
 	TRY(follow_hint(&s, err));
 	search->listed = !search->candidates.count;
 	if (search->listed)
-		TRY(glimpse_list(glimpse, io,
-				 &(struct storage_query){ folder, NULL, false,
-							  note, &s },
-				 err));
+		TRY(folder_listing_list(listing, io,
+					&(struct storage_query){
+						folder, NULL, false, note, &s },
+					err));
 	if (!search->candidates.count)
 		return error_set(err, -ENOENT,
 				 "no *.metadata.json file is there");

@@ -25,7 +25,8 @@ struct search {
 
 /* `hint` is the text of version-hint.text, or empty. Opens no file. */
 MUST_CHECK int search_folder(struct search *search, const struct file_io *io,
-			     const char *folder, const struct glimpse *glimpse,
+			     const char *folder,
+			     const struct folder_listing *listing,
 			     struct span hint, struct error *err);
 
 /* Fills in a location, ready for buffer_text(). */

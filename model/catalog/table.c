@@ -164,7 +164,7 @@ int table_surely_latest(struct table *table, struct metadata **out,
 	int64_t asked_ms = clock_wall_ms();
 
 	TRY(table_latest(table, &latest, err));
-	TRY(succession_check(latest, asked_ms, err));
+	TRY(latest_check(latest, asked_ms, err));
 	*out = metadata_ref(latest);
 	return 0;
 }

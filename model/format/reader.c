@@ -88,8 +88,8 @@ int part_begin(struct part_cursor **out, const struct reader *reader,
 	return 0;
 }
 
-static int shape(struct column *column, const struct projection *projection,
-		 struct error *err)
+static int schema(struct column *column, const struct projection *projection,
+		  struct error *err)
 {
 	if (column->child_count != projection->child_count) {
 		column_release(column);
@@ -100,7 +100,8 @@ static int shape(struct column *column, const struct projection *projection,
 		column->child_count = projection->child_count;
 	}
 	for (size_t i = 0; i < column->child_count; i++)
-		TRY(shape(&column->children[i], &projection->children[i], err));
+		TRY(schema(&column->children[i], &projection->children[i],
+			   err));
 	return 0;
 }
 
@@ -113,7 +114,7 @@ int part_next(struct part_cursor *cursor, struct column *batch,
 		return 0;
 	TRY(cancel_check(err));
 	column_clear(batch);
-	TRY(shape(batch, cursor->projection, err));
+	TRY(schema(batch, cursor->projection, err));
 	TRY(cursor->ops->read(cursor, rows, batch, err));
 	batch->count = rows;
 	cursor->rows_left -= rows;

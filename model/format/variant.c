@@ -171,7 +171,8 @@ static int put_encoded(struct writer *w, const struct variant *variant,
 	if (variant->type.kind == TYPE_LIST)
 		return put_encoded_array(w, variant, err);
 	if (variant->type.kind != TYPE_STRUCT)
-		return spell_json(w->out, variant->type, variant->value, err);
+		return value_text_json(w->out, variant->type, variant->value,
+				       err);
 	TRY(push_encoded_members(w, variant, err));
 	return put_members(w, first, err);
 }
@@ -287,8 +288,9 @@ static int put_typed(struct writer *w, struct cell typed,
 				     "a variant is shredded as a kind of %s "
 				     "that variants do not have",
 				     type_kind_name(type.kind));
-	return spell_json(w->out, type,
-			  column_value(typed.column, type, typed.slot), err);
+	return value_text_json(w->out, type,
+			       column_value(typed.column, type, typed.slot),
+			       err);
 }
 
 /* A group has a `value`, a `typed_value` or both. With neither it is null. */

@@ -67,11 +67,11 @@ int file_size(struct file *file, uint64_t *out, struct error *err)
 int file_expect(struct file *file, const struct file_range *ranges,
 		size_t count, struct file **out, struct error *err)
 {
-	struct file *view = NULL;
+	struct file *plan = NULL;
 
 	if (file->ops->expect)
-		TRY(file->ops->expect(file, ranges, count, &view, err));
-	*out = view ? view : file_ref(file);
+		TRY(file->ops->expect(file, ranges, count, &plan, err));
+	*out = plan ? plan : file_ref(file);
 	return 0;
 }
 

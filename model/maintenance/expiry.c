@@ -39,40 +39,40 @@ static int retain_ref(bool *retained, const struct metadata *metadata,
 
 static int list_files(struct expiry *expiry, struct error *err)
 {
-	const struct reach *reach = expiry->reach;
+	const struct reachable *reachable = expiry->reachable;
 	SCOPED(pointer_release)
 	uint32_t *snapshots =
-		calloc(reach->snapshot_count + 1, sizeof(*snapshots));
+		calloc(reachable->snapshot_count + 1, sizeof(*snapshots));
 	SCOPED(pointer_release) uint32_t *owners = NULL;
 
 	if (!snapshots)
 		return error_memory(err);
-	for (size_t i = 0; i < reach->snapshot_count; i++)
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
 		snapshots[i] =
 			expiry->retained[i] ? OWNER_RETAINED : OWNER_EXPIRED;
-	TRY(reach_owners(reach, snapshots, &owners, err));
-	for (size_t i = 0; i < reach->statistics.count; i++) {
-		const struct reach_statistics *statistics =
-			&reach->statistics.items[i];
+	TRY(reachable_owners(reachable, snapshots, &owners, err));
+	for (size_t i = 0; i < reachable->statistics.count; i++) {
+		const struct reachable_statistics *statistics =
+			&reachable->statistics.items[i];
 
 		if (statistics->snapshot == METADATA_ABSENT ||
 		    expiry->retained[statistics->snapshot])
 			owners[statistics->file] = OWNER_RETAINED;
-		else if (owners[statistics->file] == REACH_NOBODY)
+		else if (owners[statistics->file] == REACHABLE_NOBODY)
 			owners[statistics->file] = OWNER_EXPIRED;
 	}
-	for (size_t i = 0; i < reach->files.count; i++)
+	for (size_t i = 0; i < reachable->files.count; i++)
 		if (owners[i] == OWNER_EXPIRED &&
-		    !reach->files.items[i].missing)
+		    !reachable->files.items[i].missing)
 			TRY(vector_add(&expiry->removed, err,
-				       &reach->files.items[i]));
+				       &reachable->files.items[i]));
 	return 0;
 }
 
 int expiry_plan(struct expiry *expiry, const struct metadata *metadata,
 		int64_t limit_ms, struct error *err)
 {
-	TRY(reach_get(metadata, REACH_CACHED, &expiry->reach, err));
+	TRY(reachable_get(metadata, REACHABLE_CACHED, &expiry->reachable, err));
 	expiry->retained = calloc(metadata->snapshots.count + 1, sizeof(bool));
 	if (!expiry->retained)
 		return error_memory(err);
@@ -85,7 +85,7 @@ int expiry_plan(struct expiry *expiry, const struct metadata *metadata,
 
 void expiry_release(struct expiry *expiry)
 {
-	memo_drop(expiry->reach);
+	memo_drop(expiry->reachable);
 	free(expiry->retained);
 	vector_release(&expiry->removed);
 }

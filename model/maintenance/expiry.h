@@ -5,10 +5,10 @@
 
 /* Starts zeroed. */
 struct expiry {
-	const struct reach *reach;
+	const struct reachable *reachable;
 	bool *retained; /* by the version's snapshots */
 	/* None that is gone already. */
-	VECTOR(const struct reach_file *) removed;
+	VECTOR(const struct reachable_file *) removed;
 };
 
 /* The specification's retention, with `limit_ms` for every snapshot's age. */

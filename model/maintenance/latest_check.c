@@ -8,7 +8,7 @@
 
 struct check {
 	const struct metadata *metadata;
-	const struct metadata_files *known;
+	const struct metadata_log *known;
 	int64_t asked_ms;
 	const char *folder;
 };
@@ -19,7 +19,7 @@ static int is_later(const struct check *check, const char *location,
 {
 	SCOPED(metadata_release) struct metadata *other = NULL;
 	const struct metadata *ours = check->metadata;
-	const struct metadata_origin origin = { ours->layout->io, location,
+	const struct metadata_origin origin = { ours->context->io, location,
 						.reason = "" };
 	struct file_status status;
 	int rc = file_io_stat(&origin.io, location, &status, NULL, err);
@@ -47,8 +47,8 @@ static int visit(void *context, const struct storage_entry *entry,
 	buffer_printf(&location, "%s/%.*s", check->folder,
 		      SPAN_ARG(entry->name));
 	TRY(buffer_check(&location, err));
-	rc = naming_find_location(&check->known->naming, buffer_span(&location),
-				  &index, err);
+	rc = file_names_find_location(&check->known->names,
+				      buffer_span(&location), &index, err);
 	if (rc == -ENOENT)
 		rc = is_later(check, buffer_text(&location), err);
 	return rc > 0 ? error_set(err, -ENOTSUP,
@@ -65,7 +65,7 @@ static int check_folder(struct check *check, struct buffer *folder,
 
 	check->folder = buffer_text(folder);
 	if (rc == 0)
-		rc = file_io_list(&check->metadata->layout->io,
+		rc = file_io_list(&check->metadata->context->io,
 				  &(struct storage_query){ check->folder,
 							   .visit = visit,
 							   .context = check },
@@ -73,13 +73,13 @@ static int check_folder(struct check *check, struct buffer *folder,
 	return rc == -ENODATA ? 0 : rc;
 }
 
-int succession_check(const struct metadata *metadata, int64_t asked_ms,
-		     struct error *err)
+int latest_check(const struct metadata *metadata, int64_t asked_ms,
+		 struct error *err)
 {
-	SCOPED(memo_release) const struct metadata_files *known = NULL;
+	SCOPED(memo_release) const struct metadata_log *known = NULL;
 	SCOPED(buffer_release) struct buffer found = { 0 };
 	SCOPED(buffer_release) struct buffer home = { 0 };
-	const struct locator *locator = &metadata->layout->locator;
+	const struct locator *locator = &metadata->context->locator;
 	struct check check = { metadata, .asked_ms = asked_ms };
 
 	if (metadata->pinned)
@@ -95,7 +95,7 @@ int succession_check(const struct metadata *metadata, int64_t asked_ms,
 				 metadata->file);
 	if (!metadata->in_place) /* a catalog's word is final */
 		return 0;
-	TRY(metadata_files_get(metadata, &known, err));
+	TRY(metadata_log_get(metadata, &known, err));
 	check.known = known;
 	buffer_put(&found, location_folder(span_of(metadata->file)));
 	TRY(check_folder(&check, &found, err));

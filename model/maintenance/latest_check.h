@@ -8,5 +8,5 @@
  * follows which the search for the current one did not see. Commits from
  * `asked_ms` on, when the version was asked for, do not count.
  */
-MUST_CHECK int succession_check(const struct metadata *metadata,
-				int64_t asked_ms, struct error *err);
+MUST_CHECK int latest_check(const struct metadata *metadata, int64_t asked_ms,
+			    struct error *err);

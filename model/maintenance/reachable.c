@@ -9,13 +9,13 @@
 
 struct input {
 	const struct metadata *metadata;
-	enum reach_mode mode;
+	enum reachable_mode mode;
 };
 
 struct builder {
-	struct reach *reach;
+	struct reachable *reachable;
 	const struct metadata *metadata;
-	const struct layout *layout;
+	const struct table_context *context;
 	bool tolerant;
 	size_t snapshot; /* the one in hand */
 	size_t first;	 /* the snapshot of `lists[0]` */
@@ -28,9 +28,9 @@ struct builder {
 	struct buffer location, real;
 };
 
-const char *reach_kind_name(uint8_t kind)
+const char *reachable_kind_name(uint8_t kind)
 {
-	static const char *const names[REACH_KINDS] = {
+	static const char *const names[REACHABLE_KINDS] = {
 		"data",	    "position_deletes", "equality_deletes",
 		"manifest", "manifest_list",	"statistics",
 	};
@@ -40,18 +40,18 @@ const char *reach_kind_name(uint8_t kind)
 
 /* Two spellings of one file must not pass for two files. */
 static int locate(struct builder *b, struct span recorded,
-		  struct reach_file *file, struct span *location,
+		  struct reachable_file *file, struct span *location,
 		  struct error *err)
 {
 	struct file_status status;
 	int rc;
 
-	TRY(locator_resolve(&b->layout->locator, recorded, &b->location, err));
+	TRY(locator_resolve(&b->context->locator, recorded, &b->location, err));
 	*location = buffer_span(&b->location);
 	if (!location_is_local(*location))
 		return 0;
 	b->real.len = 0;
-	rc = file_io_stat(&b->layout->io, buffer_text(&b->location), &status,
+	rc = file_io_stat(&b->context->io, buffer_text(&b->location), &status,
 			  &b->real, err);
 	file->missing = rc == -ENODATA;
 	file->size_bytes = rc == 0 ? status.size : 0;
@@ -66,10 +66,11 @@ static int locate(struct builder *b, struct span recorded,
 static int note(struct builder *b, struct span recorded, uint8_t kind,
 		int64_t size_bytes, size_t *index, struct error *err)
 {
-	struct reach_file file = { .size_bytes = (uint64_t)MAX(size_bytes, 0),
-				   .snapshot = b->snapshot,
-				   .kind = kind };
-	struct reach *reach = b->reach;
+	struct reachable_file file = { .size_bytes =
+					       (uint64_t)MAX(size_bytes, 0),
+				       .snapshot = b->snapshot,
+				       .kind = kind };
+	struct reachable *reachable = b->reachable;
 	struct span location;
 	size_t number;
 	int fresh = map_add(&b->recorded, recorded, index, err);
@@ -77,27 +78,28 @@ static int note(struct builder *b, struct span recorded, uint8_t kind,
 	if (fresh <= 0)
 		return fresh;
 	TRY(locate(b, recorded, &file, &location, err));
-	TRY(map_add(&reach->locations, location, &number, err));
+	TRY(map_add(&reachable->locations, location, &number, err));
 	TRY(vector_add(&b->file_of, err, (uint32_t)number));
-	TRY(vector_add(&b->bundle_of, err, REACH_NOBODY));
-	if (number < reach->files.count)
+	TRY(vector_add(&b->bundle_of, err, REACHABLE_NOBODY));
+	if (number < reachable->files.count)
 		return 0;
-	file.location = reach->locations.keys.items[number].data;
-	file.recorded = arena_copy(&reach->arena, recorded);
-	file.path =
-		span_equal(location, buffer_span(&b->location)) ?
-			file.location :
-			arena_copy(&reach->arena, buffer_span(&b->location));
+	file.location = reachable->locations.keys.items[number].data;
+	file.recorded = arena_copy(&reachable->arena, recorded);
+	file.path = span_equal(location, buffer_span(&b->location)) ?
+			    file.location :
+			    arena_copy(&reachable->arena,
+				       buffer_span(&b->location));
 	return file.recorded && file.path ?
-		       vector_add(&reach->files, err, file) :
+		       vector_add(&reachable->files, err, file) :
 		       error_memory(err);
 }
 
 static int add_bundle(struct builder *b, size_t index,
-		      struct reach_bundle **out, struct error *err)
+		      struct reachable_bundle **out, struct error *err)
 {
-	TRY(vector_add(&b->reach->bundles, err, (struct reach_bundle){ 0 }));
-	*out = &b->reach->bundles.items[b->reach->bundles.count - 1];
+	TRY(vector_add(&b->reachable->bundles, err,
+		       (struct reachable_bundle){ 0 }));
+	*out = &b->reachable->bundles.items[b->reachable->bundles.count - 1];
 	return vector_add(&(*out)->members, err, b->file_of.items[index]);
 }
 
@@ -110,16 +112,16 @@ static int read_manifest(struct builder *b, const struct manifest_file *file,
 			 size_t index, struct error *err)
 {
 	SCOPED(memo_release) const struct manifest *manifest = NULL;
-	struct reach_bundle *bundle;
+	struct reachable_bundle *bundle;
 
-	TRY(tolerate(b, manifest_get(b->layout, file, &manifest, err)));
-	b->bundle_of.items[index] = (uint32_t)b->reach->bundles.count;
+	TRY(tolerate(b, manifest_get(b->context, file, &manifest, err)));
+	b->bundle_of.items[index] = (uint32_t)b->reachable->bundles.count;
 	TRY(add_bundle(b, index, &bundle, err));
 	for (size_t i = 0; manifest && i < manifest->entries.count; i++) {
 		const struct manifest_entry *entry =
 			&manifest->entries.items[i];
 
-		TRY(note(b, entry_path(entry), entry->content,
+		TRY(note(b, manifest_entry_path(entry), entry->content,
 			 entry->size_bytes, &index, err));
 		TRY(vector_add(&bundle->members, err, b->file_of.items[index]));
 	}
@@ -131,13 +133,14 @@ static int read_manifest(struct builder *b, const struct manifest_file *file,
 static int prefetch(struct builder *b, const struct manifest_list *list,
 		    struct manifest_group *group, struct error *err)
 {
-	for (size_t i = 0; b->layout->is_remote && i < list->files.count; i++)
+	for (size_t i = 0; b->context->is_remote && i < list->files.count; i++)
 		if (map_find(&b->recorded, list->files.items[i].path) ==
 		    MAP_ABSENT)
 			TRY(vector_add(&group->files, err,
 				       &list->files.items[i]));
 	return group->files.count ?
-		       tolerate(b, manifest_group_load(group, b->layout, err)) :
+		       tolerate(b,
+				manifest_group_load(group, b->context, err)) :
 		       0;
 }
 
@@ -146,7 +149,9 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 {
 	SCOPED(manifest_group_release) struct manifest_group group = { 0 };
 	SCOPED(buffer_release) struct buffer recorded = { 0 };
-	struct reach_bundle *bundles = &b->reach->snapshots[b->snapshot], *own;
+	struct reachable_bundle *bundles =
+					&b->reachable->snapshots[b->snapshot],
+				*own;
 	const struct snapshot *snapshot =
 		b->metadata->snapshots.items[b->snapshot];
 	size_t index, live = 0;
@@ -154,10 +159,10 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 	jscan_put_text(&recorded, snapshot_details(snapshot).manifest_list);
 	TRY(buffer_check(&recorded, err));
 	if (recorded.len) {
-		TRY(note(b, buffer_span(&recorded), REACH_MANIFEST_LIST,
+		TRY(note(b, buffer_span(&recorded), REACHABLE_MANIFEST_LIST,
 			 list ? (int64_t)list->size_bytes : 0, &index, err));
 		TRY(vector_add(&bundles->members, err,
-			       (uint32_t)b->reach->bundles.count));
+			       (uint32_t)b->reachable->bundles.count));
 		TRY(add_bundle(b, index, &own, err));
 	}
 	if (!list)
@@ -166,13 +171,13 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 	for (size_t i = 0; i < list->files.count; i++) {
 		const struct manifest_file *file = &list->files.items[i];
 
-		TRY(note(b, file->path, REACH_MANIFEST, file->length, &index,
-			 err));
-		if (b->bundle_of.items[index] == REACH_NOBODY)
+		TRY(note(b, file->path, REACHABLE_MANIFEST, file->length,
+			 &index, err));
+		if (b->bundle_of.items[index] == REACHABLE_NOBODY)
 			TRY(read_manifest(b, file, index, err));
 		TRY(vector_add(&bundles->members, err,
 			       b->bundle_of.items[index]));
-		live += b->reach->bundles.items[b->bundle_of.items[index]]
+		live += b->reachable->bundles.items[b->bundle_of.items[index]]
 				.members.count -
 			1;
 	}
@@ -188,7 +193,7 @@ static int load_list(void *context, size_t index, struct error *err)
 
 	return tolerate(b,
 			manifest_list_get(
-				b->layout,
+				b->context,
 				b->metadata->snapshots.items[b->first + index],
 				&b->lists[index], err));
 }
@@ -197,13 +202,14 @@ static int add_snapshots(struct builder *b, struct error *err)
 {
 	int rc = 0;
 
-	for (; rc == 0 && b->first < b->reach->snapshot_count;
+	for (; rc == 0 && b->first < b->reachable->snapshot_count;
 	     b->first += LISTS_AT_ONCE) {
-		size_t count =
-			MIN(b->reach->snapshot_count - b->first, LISTS_AT_ONCE);
+		size_t count = MIN(b->reachable->snapshot_count - b->first,
+				   LISTS_AT_ONCE);
 
 		memset(b->lists, 0, sizeof(b->lists));
-		rc = parallel_for(count, b->layout->threads, load_list, b, err);
+		rc = parallel_for(count, b->context->threads, load_list, b,
+				  err);
 		for (size_t i = 0; i < count; i++) {
 			b->snapshot = b->first + i;
 			if (rc == 0)
@@ -227,18 +233,18 @@ static int add_statistics(struct builder *b, const char *key, struct error *err)
 		recorded.len = 0;
 		jscan_put_text(&recorded, jscan_get(item, "statistics-path"));
 		TRY(buffer_check(&recorded, err));
-		TRY(recorded_check_location(buffer_span(&recorded),
-					    "statistics-path", err));
+		TRY(json_fields_check_location(buffer_span(&recorded),
+					       "statistics-path", err));
 		b->snapshot =
 			snapshot_parse_id(jscan_get(item, "snapshot-id"), &id) ?
 				metadata_index(b->metadata, id) :
 				METADATA_ABSENT;
-		TRY(note(b, buffer_span(&recorded), REACH_STATISTICS,
+		TRY(note(b, buffer_span(&recorded), REACHABLE_STATISTICS,
 			 jscan_int64_or(jscan_get(item, "file-size-in-bytes"),
 					0),
 			 &index, err));
-		TRY(vector_add(&b->reach->statistics, err,
-			       (struct reach_statistics){
+		TRY(vector_add(&b->reachable->statistics, err,
+			       (struct reachable_statistics){
 				       b->file_of.items[index], b->snapshot }));
 	}
 	return 0;
@@ -256,58 +262,61 @@ static void builder_release(struct builder *b)
 static int build(void *value, const void *input, struct error *err)
 {
 	const struct input *in = input;
-	struct reach *reach = value;
+	struct reachable *reachable = value;
 	SCOPED(builder_release)
-	struct builder b = { reach, in->metadata, in->metadata->layout,
-			     in->mode == REACH_TOLERANT };
+	struct builder b = { reachable, in->metadata, in->metadata->context,
+			     in->mode == REACHABLE_TOLERANT };
 
-	reach->snapshots = calloc(in->metadata->snapshots.count + 1,
-				  sizeof(*reach->snapshots));
-	if (!reach->snapshots)
+	reachable->snapshots = calloc(in->metadata->snapshots.count + 1,
+				      sizeof(*reachable->snapshots));
+	if (!reachable->snapshots)
 		return error_memory(err);
-	reach->snapshot_count = in->metadata->snapshots.count;
+	reachable->snapshot_count = in->metadata->snapshots.count;
 	TRY(add_snapshots(&b, err));
 	TRY(add_statistics(&b, "statistics", err));
 	TRY(add_statistics(&b, "partition-statistics", err));
 
-	reach->memo.bypass = in->mode != REACH_CACHED;
-	reach->memo.bytes = vector_bytes(&reach->files) +
-			    vector_bytes(&reach->bundles) +
-			    map_bytes(&reach->locations) + reach->arena.bytes;
-	for (size_t i = 0; i < reach->bundles.count; i++)
-		reach->memo.bytes +=
-			vector_bytes(&reach->bundles.items[i].members);
-	for (size_t i = 0; i < reach->snapshot_count; i++)
-		reach->memo.bytes += sizeof(*reach->snapshots) +
-				     vector_bytes(&reach->snapshots[i].members);
+	reachable->memo.bypass = in->mode != REACHABLE_CACHED;
+	reachable->memo.bytes = vector_bytes(&reachable->files) +
+				vector_bytes(&reachable->bundles) +
+				map_bytes(&reachable->locations) +
+				reachable->arena.bytes;
+	for (size_t i = 0; i < reachable->bundles.count; i++)
+		reachable->memo.bytes +=
+			vector_bytes(&reachable->bundles.items[i].members);
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
+		reachable->memo.bytes +=
+			sizeof(*reachable->snapshots) +
+			vector_bytes(&reachable->snapshots[i].members);
 	return 0;
 }
 
 static void clear(void *value)
 {
-	struct reach *reach = value;
+	struct reachable *reachable = value;
 
-	for (size_t i = 0; i < reach->bundles.count; i++)
-		vector_release(&reach->bundles.items[i].members);
-	for (size_t i = 0; i < reach->snapshot_count; i++)
-		vector_release(&reach->snapshots[i].members);
-	free(reach->snapshots);
-	vector_release(&reach->files);
-	vector_release(&reach->bundles);
-	vector_release(&reach->statistics);
-	map_release(&reach->locations);
-	arena_release(&reach->arena);
+	for (size_t i = 0; i < reachable->bundles.count; i++)
+		vector_release(&reachable->bundles.items[i].members);
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
+		vector_release(&reachable->snapshots[i].members);
+	free(reachable->snapshots);
+	vector_release(&reachable->files);
+	vector_release(&reachable->bundles);
+	vector_release(&reachable->statistics);
+	map_release(&reachable->locations);
+	arena_release(&reachable->arena);
 }
 
-int reach_get(const struct metadata *metadata, enum reach_mode mode,
-	      const struct reach **out, struct error *err)
+int reachable_get(const struct metadata *metadata, enum reachable_mode mode,
+		  const struct reachable **out, struct error *err)
 {
-	static const struct memo_kind kind = { "reach", sizeof(struct reach),
-					       build, clear };
+	static const struct memo_kind kind = { "reach",
+					       sizeof(struct reachable), build,
+					       clear };
 	const struct input input = { metadata, mode };
 	struct digest key = metadata->identity;
 
 	digest_add_number(&key, mode);
-	return memo_get(layout_cache(metadata->layout), &kind, key, &input, out,
-			err);
+	return memo_get(table_context_cache(metadata->context), &kind, key,
+			&input, out, err);
 }

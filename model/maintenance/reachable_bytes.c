@@ -9,37 +9,40 @@ static uint32_t *nobodies(size_t count)
 }
 
 /* Gives `owner` a share in each member of the bundle. */
-static void claim(uint32_t *owners, const struct reach_bundle *bundle,
+static void claim(uint32_t *owners, const struct reachable_bundle *bundle,
 		  uint32_t owner)
 {
-	for (size_t i = 0; owner != REACH_NOBODY && i < bundle->members.count;
-	     i++) {
+	for (size_t i = 0;
+	     owner != REACHABLE_NOBODY && i < bundle->members.count; i++) {
 		uint32_t *held = &owners[bundle->members.items[i]];
 
-		*held = *held == REACH_NOBODY || *held == owner ? owner :
-								  REACH_SEVERAL;
+		*held = *held == REACHABLE_NOBODY || *held == owner ?
+				owner :
+				REACHABLE_SEVERAL;
 	}
 }
 
-int reach_owners(const struct reach *reach, const uint32_t *snapshot_owners,
-		 uint32_t **out, struct error *err)
+int reachable_owners(const struct reachable *reachable,
+		     const uint32_t *snapshot_owners, uint32_t **out,
+		     struct error *err)
 {
 	SCOPED(pointer_release)
-	uint32_t *bundle_owners = nobodies(reach->bundles.count);
+	uint32_t *bundle_owners = nobodies(reachable->bundles.count);
 
-	*out = bundle_owners ? nobodies(reach->files.count) : NULL;
+	*out = bundle_owners ? nobodies(reachable->files.count) : NULL;
 	if (!*out)
 		return error_memory(err);
-	for (size_t i = 0; i < reach->snapshot_count; i++)
-		claim(bundle_owners, &reach->snapshots[i], snapshot_owners[i]);
-	for (size_t i = 0; i < reach->bundles.count; i++)
-		claim(*out, &reach->bundles.items[i], bundle_owners[i]);
+	for (size_t i = 0; i < reachable->snapshot_count; i++)
+		claim(bundle_owners, &reachable->snapshots[i],
+		      snapshot_owners[i]);
+	for (size_t i = 0; i < reachable->bundles.count; i++)
+		claim(*out, &reachable->bundles.items[i], bundle_owners[i]);
 	return 0;
 }
 
 /* How often the snapshots in hand reach each thing, and the bytes in all. */
 struct tally {
-	const struct reach *reach;
+	const struct reachable *reachable;
 	uint32_t *bundles, *files;
 	uint64_t bytes;
 };
@@ -50,19 +53,21 @@ static bool step(uint32_t *count, bool entering)
 	return entering ? (*count)++ == 0 : --*count == 0;
 }
 
-static void tally_snapshot(struct tally *t, const struct reach_bundle *snapshot,
+static void tally_snapshot(struct tally *t,
+			   const struct reachable_bundle *snapshot,
 			   bool entering)
 {
 	for (size_t i = 0; i < snapshot->members.count; i++) {
-		const struct reach_bundle *bundle =
-			&t->reach->bundles.items[snapshot->members.items[i]];
+		const struct reachable_bundle *bundle =
+			&t->reachable->bundles
+				 .items[snapshot->members.items[i]];
 
 		if (!step(&t->bundles[snapshot->members.items[i]], entering))
 			continue;
 		for (size_t k = 0; k < bundle->members.count; k++) {
-			uint64_t size =
-				t->reach->files.items[bundle->members.items[k]]
-					.size_bytes;
+			uint64_t size = t->reachable->files
+						.items[bundle->members.items[k]]
+						.size_bytes;
 
 			if (step(&t->files[bundle->members.items[k]], entering))
 				t->bytes += entering ? size : 0 - size;
@@ -70,23 +75,27 @@ static void tally_snapshot(struct tally *t, const struct reach_bundle *snapshot,
 	}
 }
 
-int reach_bytes(const struct reach *reach, uint64_t **out, struct error *err)
+int reachable_bytes(const struct reachable *reachable, uint64_t **out,
+		    struct error *err)
 {
 	SCOPED(pointer_release)
-	uint32_t *counts = calloc(reach->bundles.count + reach->files.count + 1,
-				  sizeof(*counts));
-	struct tally tally = { reach };
+	uint32_t *counts =
+		calloc(reachable->bundles.count + reachable->files.count + 1,
+		       sizeof(*counts));
+	struct tally tally = { reachable };
 
-	*out = counts ? calloc(reach->snapshot_count + 1, sizeof(**out)) : NULL;
+	*out = counts ? calloc(reachable->snapshot_count + 1, sizeof(**out)) :
+			NULL;
 	if (!*out)
 		return error_memory(err);
 	tally.bundles = counts;
-	tally.files = counts + reach->bundles.count;
+	tally.files = counts + reachable->bundles.count;
 	/* From one snapshot to the next, only manifests that differ cost. */
-	for (size_t i = 0; i < reach->snapshot_count; i++) {
-		tally_snapshot(&tally, &reach->snapshots[i], true);
+	for (size_t i = 0; i < reachable->snapshot_count; i++) {
+		tally_snapshot(&tally, &reachable->snapshots[i], true);
 		if (i)
-			tally_snapshot(&tally, &reach->snapshots[i - 1], false);
+			tally_snapshot(&tally, &reachable->snapshots[i - 1],
+				       false);
 		(*out)[i] = tally.bytes;
 	}
 	return 0;

@@ -7,27 +7,27 @@
 static int add_file(void *context, const struct storage_entry *entry,
 		    struct error *err)
 {
-	struct inventory *inventory = context;
-	size_t root_len = inventory->root.len, index;
+	struct storage_listing *listing = context;
+	size_t root_len = listing->root.len, index;
 	int fresh;
 
-	buffer_putc(&inventory->root, '/');
-	buffer_put(&inventory->root, entry->name);
-	TRY(buffer_check(&inventory->root, err));
-	fresh = map_add(&inventory->locations, buffer_span(&inventory->root),
+	buffer_putc(&listing->root, '/');
+	buffer_put(&listing->root, entry->name);
+	TRY(buffer_check(&listing->root, err));
+	fresh = map_add(&listing->locations, buffer_span(&listing->root),
 			&index, err);
-	inventory->root.len = root_len;
+	listing->root.len = root_len;
 	if (fresh <= 0)
 		return fresh;
-	return vector_add(&inventory->files, err,
-			  (struct inventory_file){
-				  inventory->locations.keys.items[index].data,
-				  entry->status.size,
-				  entry->status.modified_ms });
+	return vector_add(
+		&listing->files, err,
+		(struct listed_file){ listing->locations.keys.items[index].data,
+				      entry->status.size,
+				      entry->status.modified_ms });
 }
 
 /* Replaces `out` by the name that a listing would give the file. */
-static int real_name(const struct layout *layout, const char *location,
+static int real_name(const struct table_context *context, const char *location,
 		     struct buffer *out, struct error *err)
 {
 	struct file_status status;
@@ -35,33 +35,33 @@ static int real_name(const struct layout *layout, const char *location,
 
 	out->len = 0;
 	if (location_is_local(span_of(location)))
-		rc = file_io_stat(&layout->io, location, &status, out, err);
+		rc = file_io_stat(&context->io, location, &status, out, err);
 	if (rc != -ENODATA)
 		return error_wrap(err, rc, "%s", location);
 	buffer_puts(out, location);
 	return buffer_check(out, err);
 }
 
-int inventory_take(struct inventory *inventory, const struct layout *layout,
-		   struct error *err)
+int storage_listing_take(struct storage_listing *listing,
+			 const struct table_context *context, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer root = { 0 };
 	int rc;
 
-	TRY(locator_resolve(&layout->locator,
-			    span_of(layout->locator.recorded_root), &root,
+	TRY(locator_resolve(&context->locator,
+			    span_of(context->locator.recorded_root), &root,
 			    err));
-	TRY(real_name(layout, buffer_text(&root), &inventory->root, err));
-	rc = file_io_list(&layout->io,
+	TRY(real_name(context, buffer_text(&root), &listing->root, err));
+	rc = file_io_list(&context->io,
 			  &(struct storage_query){ buffer_text(&root), NULL,
-						   true, add_file, inventory },
+						   true, add_file, listing },
 			  err);
 	return error_wrap(err, rc, "listing %s", buffer_text(&root));
 }
 
-int inventory_lacks(const struct inventory *inventory,
-		    const struct layout *layout, const struct reach_file *file,
-		    struct error *err)
+int storage_listing_lacks(const struct storage_listing *listing,
+			  const struct table_context *context,
+			  const struct reachable_file *file, struct error *err)
 {
 	struct span location = span_of(file->location);
 	struct file_status status;
@@ -69,34 +69,35 @@ int inventory_lacks(const struct inventory *inventory,
 
 	if (location_is_local(location))
 		return file->missing;
-	if (inventory->root.len &&
-	    location_within(location, buffer_span(&inventory->root), NULL))
-		return map_find(&inventory->locations, location) == MAP_ABSENT;
-	rc = file_io_stat(&layout->io, file->location, &status, NULL, err);
+	if (listing->root.len &&
+	    location_within(location, buffer_span(&listing->root), NULL))
+		return map_find(&listing->locations, location) == MAP_ABSENT;
+	rc = file_io_stat(&context->io, file->location, &status, NULL, err);
 	return rc == -ENODATA ? 1 : error_wrap(err, rc, "%s", file->location);
 }
 
 /* Adds the metadata files in use, and the folders of other tables. */
-static int find_spared(struct map *spared, const struct inventory *inventory,
+static int find_spared(struct map *spared,
+		       const struct storage_listing *listing,
 		       const struct metadata *metadata, struct error *err)
 {
-	SCOPED(memo_release) const struct metadata_files *own = NULL;
+	SCOPED(memo_release) const struct metadata_log *own = NULL;
 	SCOPED(buffer_release) struct buffer real = { 0 };
 	size_t index;
 
-	TRY(metadata_files_get(metadata, &own, err));
+	TRY(metadata_log_get(metadata, &own, err));
 	for (size_t i = 0; i < own->locations.count; i++) {
-		TRY(real_name(metadata->layout, own->locations.items[i].data,
+		TRY(real_name(metadata->context, own->locations.items[i].data,
 			      &real, err));
 		TRY(map_add(spared, buffer_span(&real), &index, err));
 	}
-	for (size_t i = 0; i < inventory->files.count; i++) {
+	for (size_t i = 0; i < listing->files.count; i++) {
 		struct span location =
-			span_of(inventory->files.items[i].location);
+			span_of(listing->files.items[i].location);
 		struct span folder = location_folder(location),
 			    table = location_folder(folder);
 
-		if (table.len > inventory->root.len &&
+		if (table.len > listing->root.len &&
 		    span_is(location_name(folder), "metadata") &&
 		    metadata_is_file_name(location_name(location)))
 			TRY(map_add(spared, table, &index, err));
@@ -125,28 +126,29 @@ static bool is_spared(const struct map *spared, struct span location,
 
 static int compare_files(const void *a, const void *b)
 {
-	return strcmp(((const struct inventory_file *)a)->location,
-		      ((const struct inventory_file *)b)->location);
+	return strcmp(((const struct listed_file *)a)->location,
+		      ((const struct listed_file *)b)->location);
 }
 
 /* A file in use that we fail to recognise would be listed as unused. */
-static int check_recognised(const struct inventory *inventory,
-			    const struct reach *reach, struct error *err)
+static int check_recognised(const struct storage_listing *listing,
+			    const struct reachable *reachable,
+			    struct error *err)
 {
 	SCOPED(map_release) struct map names = { 0 };
 	size_t index;
 
-	for (size_t i = 0; i < inventory->files.count; i++)
+	for (size_t i = 0; i < listing->files.count; i++)
 		TRY(map_add(&names,
-			    location_name(span_of(
-				    inventory->files.items[i].location)),
+			    location_name(
+				    span_of(listing->files.items[i].location)),
 			    &index, err));
-	for (size_t i = 0; i < reach->files.count; i++) {
-		const struct reach_file *file = &reach->files.items[i];
+	for (size_t i = 0; i < reachable->files.count; i++) {
+		const struct reachable_file *file = &reachable->files.items[i];
 		struct span location = span_of(file->location);
 		bool elsewhere = location_is_local(location) ?
 					 file->missing :
-					 map_find(&inventory->locations,
+					 map_find(&listing->locations,
 						  location) == MAP_ABSENT;
 
 		if (elsewhere &&
@@ -161,31 +163,31 @@ static int check_recognised(const struct inventory *inventory,
 	return 0;
 }
 
-int inventory_keep_unreferenced(struct inventory *inventory,
-				const struct metadata *metadata,
-				const struct reach *reach, struct error *err)
+int storage_listing_keep_unreferenced(struct storage_listing *listing,
+				      const struct metadata *metadata,
+				      const struct reachable *reachable,
+				      struct error *err)
 {
 	SCOPED(map_release) struct map spared = { 0 };
 	size_t kept = 0;
 
-	TRY(find_spared(&spared, inventory, metadata, err));
-	for (size_t i = 0; i < inventory->files.count; i++) {
+	TRY(find_spared(&spared, listing, metadata, err));
+	for (size_t i = 0; i < listing->files.count; i++) {
 		struct span location =
-			span_of(inventory->files.items[i].location);
+			span_of(listing->files.items[i].location);
 
-		if (map_find(&reach->locations, location) == MAP_ABSENT &&
-		    !is_spared(&spared, location, inventory->root.len))
-			inventory->files.items[kept++] =
-				inventory->files.items[i];
+		if (map_find(&reachable->locations, location) == MAP_ABSENT &&
+		    !is_spared(&spared, location, listing->root.len))
+			listing->files.items[kept++] = listing->files.items[i];
 	}
-	inventory->files.count = kept;
-	vector_sort(&inventory->files, compare_files);
-	return check_recognised(inventory, reach, err);
+	listing->files.count = kept;
+	vector_sort(&listing->files, compare_files);
+	return check_recognised(listing, reachable, err);
 }
 
-void inventory_release(struct inventory *inventory)
+void storage_listing_release(struct storage_listing *listing)
 {
-	map_release(&inventory->locations);
-	vector_release(&inventory->files);
-	buffer_release(&inventory->root);
+	map_release(&listing->locations);
+	vector_release(&listing->files);
+	buffer_release(&listing->root);
 }

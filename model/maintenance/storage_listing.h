@@ -3,35 +3,35 @@
 
 #include "model/maintenance/reachable.h"
 
-struct inventory_file {
+struct listed_file {
 	const char *location; /* as `struct reach_file` has it */
 	uint64_t size_bytes;
 	int64_t modified_ms;
 };
 
 /* Starts zeroed. */
-struct inventory {
+struct storage_listing {
 	struct map locations; /* numbers the files */
-	VECTOR(struct inventory_file) files;
+	VECTOR(struct listed_file) files;
 	struct buffer root;
 };
 
-MUST_CHECK int inventory_take(struct inventory *inventory,
-			      const struct layout *layout, struct error *err);
+MUST_CHECK int storage_listing_take(struct storage_listing *listing,
+				    const struct table_context *context,
+				    struct error *err);
 
 /* Gives 1 if a file that a snapshot reaches is not in storage. */
-MUST_CHECK int inventory_lacks(const struct inventory *inventory,
-			       const struct layout *layout,
-			       const struct reach_file *file,
-			       struct error *err);
+MUST_CHECK int storage_listing_lacks(const struct storage_listing *listing,
+				     const struct table_context *context,
+				     const struct reachable_file *file,
+				     struct error *err);
 
 /*
  * Leaves only the files that nothing in `metadata` names, sorted. It drops
  * hidden files too, and all that lies in the folder of another table.
  */
-MUST_CHECK int inventory_keep_unreferenced(struct inventory *inventory,
-					   const struct metadata *metadata,
-					   const struct reach *reach,
-					   struct error *err);
+MUST_CHECK int storage_listing_keep_unreferenced(
+	struct storage_listing *listing, const struct metadata *metadata,
+	const struct reachable *reachable, struct error *err);
 
-void inventory_release(struct inventory *inventory);
+void storage_listing_release(struct storage_listing *listing);

@@ -19,9 +19,9 @@ struct content_input {
 /*
  * Manifests repeat a few schemas, which cost more than a small manifest does.
  */
-struct parsed_shape {
+struct parsed_schema {
 	struct memo memo;
-	const struct shape *root;
+	const struct datum_schema *root;
 	struct arena arena;
 };
 
@@ -56,33 +56,34 @@ static const struct memo_kind content_kind = { "content",
 					       sizeof(struct cached_bytes),
 					       build_content, clear_content };
 
-static int build_shape(void *value, const void *json, struct error *err)
+static int build_schema(void *value, const void *json, struct error *err)
 {
-	struct parsed_shape *parsed = value;
+	struct parsed_schema *parsed = value;
 
-	TRY(shape_parse(&parsed->root, *(const struct span *)json,
-			&parsed->arena, err));
+	TRY(datum_schema_parse(&parsed->root, *(const struct span *)json,
+			       &parsed->arena, err));
 	parsed->memo.bytes = parsed->arena.bytes;
 	return 0;
 }
 
-static void clear_shape(void *value)
+static void clear_schema(void *value)
 {
-	arena_release(&((struct parsed_shape *)value)->arena);
+	arena_release(&((struct parsed_schema *)value)->arena);
 }
 
-static const struct memo_kind shape_kind = { "shape",
-					     sizeof(struct parsed_shape),
-					     build_shape, clear_shape };
+static const struct memo_kind datum_schema_kind = {
+	"shape", sizeof(struct parsed_schema), build_schema, clear_schema
+};
 
-static int open_container(struct records *r, const struct layout *layout,
+static int open_container(struct avro_records *r,
+			  const struct table_context *context,
 			  const char *location, struct error *err)
 {
-	const struct content_input input = { &layout->io, location };
+	const struct content_input input = { &context->io, location };
 	struct container *c = &r->container;
 
-	r->cache = layout->io.env->content;
-	r->key = layout->incarnation;
+	r->cache = context->io.env->content;
+	r->key = context->incarnation;
 	digest_add_text(&r->key, location);
 	if (r->cache) {
 		TRY(memo_get(r->cache, &content_kind, r->key, &input,
@@ -90,36 +91,37 @@ static int open_container(struct records *r, const struct layout *layout,
 		c->bytes = buffer_span(&r->content->bytes);
 		c->file = r->content->file ? file_ref(r->content->file) : NULL;
 	} else {
-		TRY(file_io_open_whole(&layout->io, location,
+		TRY(file_io_open_whole(&context->io, location,
 				       LIMIT_MANIFEST_BYTES, &c->file, err));
 	}
 	c->size = c->file ? c->file->size : c->bytes.len;
 	return container_open(c, err);
 }
 
-int records_open(struct records *r, const struct layout *layout,
-		 const char *location, struct error *err)
+int avro_records_open(struct avro_records *r,
+		      const struct table_context *context, const char *location,
+		      struct error *err)
 {
 	struct span json;
 
-	TRY(open_container(r, layout, location, err));
+	TRY(open_container(r, context, location, err));
 	json = container_header(&r->container, "avro.schema");
-	TRY(memo_get(layout_cache(layout), &shape_kind, digest_of(json), &json,
-		     &r->parsed, err));
-	r->shape = r->parsed->root;
+	TRY(memo_get(table_context_cache(context), &datum_schema_kind,
+		     digest_of(json), &json, &r->parsed, err));
+	r->schema = r->parsed->root;
 	return 0;
 }
 
-int records_corrupt(const struct records *r, struct error *err)
+int avro_records_corrupt(const struct avro_records *r, struct error *err)
 {
 	return error_damaged(err, "record %" PRIu64 " is corrupt or cut short",
 			     r->count);
 }
 
-int records_next(struct records *r, struct error *err)
+int avro_records_next(struct avro_records *r, struct error *err)
 {
 	if (r->in.failed || (!r->left_in_block && cursor_left(&r->in)))
-		return records_corrupt(r, err);
+		return avro_records_corrupt(r, err);
 	while (!r->left_in_block) {
 		struct container_block block;
 		int rc = container_next(&r->container, &block, err);
@@ -134,7 +136,7 @@ int records_next(struct records *r, struct error *err)
 	return 1;
 }
 
-void records_release(struct records *r)
+void avro_records_release(struct avro_records *r)
 {
 	/* Or a file that has been mended would go on failing. */
 	if (r->content && !r->sound)

@@ -9,8 +9,8 @@
 #include "model/table/table_context.h"
 
 /* Starts zeroed. */
-struct records {
-	const struct shape *shape;
+struct avro_records {
+	const struct datum_schema *schema;
 	struct cursor in; /* at the current record, for the caller to decode */
 	struct container container;
 	uint64_t count; /* begun so far */
@@ -20,18 +20,20 @@ struct records {
 	struct cache *cache;
 	struct digest key;
 	struct cached_bytes *content;
-	struct parsed_shape *parsed;
+	struct parsed_schema *parsed;
 	uint64_t left_in_block;
 };
 
 /* `location` has been resolved. */
-MUST_CHECK int records_open(struct records *r, const struct layout *layout,
-			    const char *location, struct error *err);
+MUST_CHECK int avro_records_open(struct avro_records *r,
+				 const struct table_context *context,
+				 const char *location, struct error *err);
 
 /* Gives 1, or 0 at the end. Fails if decoding the last record failed `in`. */
-MUST_CHECK int records_next(struct records *r, struct error *err);
+MUST_CHECK int avro_records_next(struct avro_records *r, struct error *err);
 
 /* The error for a record that has failed `in`. */
-MUST_CHECK int records_corrupt(const struct records *r, struct error *err);
+MUST_CHECK int avro_records_corrupt(const struct avro_records *r,
+				    struct error *err);
 
-void records_release(struct records *r);
+void avro_records_release(struct avro_records *r);

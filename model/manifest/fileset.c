@@ -8,7 +8,7 @@
 
 struct digest fileset_identity(const struct fileset_query *query)
 {
-	struct digest key = query->layout->identity;
+	struct digest key = query->context->identity;
 
 	digest_add(&key, snapshot_identity(query->snapshot));
 	digest_add_number(&key, query->content * 2 + query->subtracts);
@@ -22,7 +22,7 @@ static bool wants(const struct fileset_query *query,
 		  const struct manifest_file *file)
 {
 	const struct partition_type *spec =
-		layout_spec(query->layout, file->spec_id);
+		table_context_spec(query->context, file->spec_id);
 
 	if (!(query->content &
 	      (file->holds_deletes ? FILES_DELETES : FILES_DATA)))
@@ -38,15 +38,16 @@ static bool wants(const struct fileset_query *query,
 				   span_of(query->partition));
 }
 
-static int note_manifests(struct bag *seen, const struct layout *layout,
+static int note_manifests(struct multiset *seen,
+			  const struct table_context *context,
 			  const struct manifest_list *list, struct error *err)
 {
 	for (size_t i = 0; list && i < list->files.count; i++) {
 		struct digest identity;
 
-		TRY(manifest_identity(layout, &list->files.items[i], &identity,
+		TRY(manifest_identity(context, &list->files.items[i], &identity,
 				      err));
-		TRY(bag_add(seen, identity, err));
+		TRY(multiset_add(seen, identity, err));
 	}
 	return 0;
 }
@@ -57,9 +58,9 @@ static int load_group(struct manifest_group *group,
 		      const struct manifest_list *list,
 		      const struct manifest_list *except, struct error *err)
 {
-	SCOPED(bag_release) struct bag shared = { 0 };
+	SCOPED(multiset_release) struct multiset shared = { 0 };
 
-	TRY(note_manifests(&shared, query->layout, except, err));
+	TRY(note_manifests(&shared, query->context, except, err));
 	for (size_t i = list ? list->files.count : 0; i-- > 0;) {
 		const struct manifest_file *file = &list->files.items[i];
 		struct digest identity = { 0 };
@@ -67,12 +68,12 @@ static int load_group(struct manifest_group *group,
 		if (!wants(query, file))
 			continue;
 		if (except)
-			TRY(manifest_identity(query->layout, file, &identity,
+			TRY(manifest_identity(query->context, file, &identity,
 					      err));
-		if (!bag_take(&shared, identity))
+		if (!multiset_take(&shared, identity))
 			TRY(vector_add(&group->files, err, file));
 	}
-	return manifest_group_load(group, query->layout, err);
+	return manifest_group_load(group, query->context, err);
 }
 
 static bool is_whole(const struct fileset_query *query)
@@ -87,13 +88,13 @@ static int get_list(const struct fileset_query *query,
 {
 	SCOPED(memo_release) const struct fileset *whole = NULL;
 
-	TRY(manifest_list_get(query->layout, snapshot, out, err));
+	TRY(manifest_list_get(query->context, snapshot, out, err));
 	for (size_t i = 0;
 	     !is_whole(query) && !query->manifest && i < (*out)->files.count;
 	     i++)
 		if (manifest_file_live((*out)->files.items[i].files) == UNKNOWN)
 			return fileset_get(
-				&(struct fileset_query){ query->layout,
+				&(struct fileset_query){ query->context,
 							 snapshot,
 							 query->content },
 				&whole, err);
@@ -101,8 +102,8 @@ static int get_list(const struct fileset_query *query,
 }
 
 static int load_manifests(struct fileset *set,
-			  const struct fileset_query *query, struct bag *others,
-			  struct error *err)
+			  const struct fileset_query *query,
+			  struct multiset *others, struct error *err)
 {
 	SCOPED(memo_release) const struct manifest_list *other = NULL;
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
@@ -117,9 +118,9 @@ static int load_manifests(struct fileset *set,
 	TRY(load_group(&theirs, query, other, set->list, err));
 	for (size_t i = 0; i < theirs.files.count; i++)
 		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
-			TRY(bag_add(
+			TRY(multiset_add(
 				others,
-				entry_identity(
+				manifest_entry_identity(
 					&theirs.manifests[i]->entries.items[k]),
 				err));
 	return 0;
@@ -149,13 +150,13 @@ int fileset_check_total(const struct snapshot *snapshot,
 
 static struct span location_at(const void *entries, size_t index)
 {
-	return entry_path(
+	return manifest_entry_path(
 		((const struct manifest_entry *const *)entries)[index]);
 }
 
 static int build(void *value, const void *input, struct error *err)
 {
-	SCOPED(bag_release) struct bag others = { 0 };
+	SCOPED(multiset_release) struct multiset others = { 0 };
 	const struct fileset_query *query = input;
 	struct span partition = span_of(query->partition);
 	struct fileset *set = value;
@@ -171,7 +172,7 @@ static int build(void *value, const void *input, struct error *err)
 			if ((partition.len &&
 			     !location_within(entry->partition->path, partition,
 					      NULL)) ||
-			    bag_take_entry(&others, entry))
+			    multiset_take_entry(&others, entry))
 				continue;
 			TRY(vector_add(&set->entries, err, entry));
 			set->record_count = count_add(set->record_count,
@@ -184,11 +185,11 @@ static int build(void *value, const void *input, struct error *err)
 		TRY(fileset_check_total(query->snapshot, set->list,
 					query->content, set->entries.count,
 					err));
-	set->naming = (struct naming){ set->entries.items, set->entries.count,
-				       location_at };
-	TRY(naming_build(&set->naming, err));
+	set->names = (struct file_names){ set->entries.items,
+					  set->entries.count, location_at };
+	TRY(file_names_build(&set->names, err));
 	set->memo.bytes = vector_bytes(&set->entries) +
-			  naming_bytes(&set->naming) +
+			  file_names_bytes(&set->names) +
 			  2 * vector_bytes(&set->group.files);
 	stats_add(COUNT_LISTINGS_BUILT, 1);
 	return 0;
@@ -198,7 +199,7 @@ static void clear(void *value)
 {
 	struct fileset *set = value;
 
-	naming_release(&set->naming);
+	file_names_release(&set->names);
 	vector_release(&set->entries);
 	manifest_group_release(&set->group);
 	memo_drop(set->list);
@@ -211,7 +212,7 @@ int fileset_get(const struct fileset_query *query, const struct fileset **out,
 					       sizeof(struct fileset), build,
 					       clear };
 
-	return memo_get(layout_cache(query->layout), &kind,
+	return memo_get(table_context_cache(query->context), &kind,
 			fileset_identity(query), query, out, err);
 }
 

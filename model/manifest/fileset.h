@@ -14,7 +14,7 @@ enum fileset_content {
 };
 
 struct fileset_query {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct snapshot *snapshot; /* NULL has no files */
 	enum fileset_content content;
 	const char *partition; /* optional: only at or below these K=V steps */
@@ -28,7 +28,7 @@ struct fileset {
 	struct memo memo;
 	/* Manifests oldest first, and the entries of each in order. */
 	VECTOR(const struct manifest_entry *) entries;
-	struct naming naming;
+	struct file_names names;
 	int64_t record_count, size_bytes; /* as recorded, or UNKNOWN */
 
 	const struct manifest_list *list;

@@ -7,31 +7,32 @@
 #define WORTH_THREADS_BYTES (64 * KIB)
 
 struct input {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct manifest_file *file;
 };
 
 struct group_load {
-	const struct layout *layout;
+	const struct table_context *context;
 	struct manifest_group *group;
 };
 
-int manifest_identity(const struct layout *layout,
+int manifest_identity(const struct table_context *context,
 		      const struct manifest_file *file, struct digest *out,
 		      struct error *err)
 {
 	SCOPED(buffer_release) struct buffer key = { 0 };
-	const struct partition_type *spec = layout_spec(layout, file->spec_id);
+	const struct partition_type *spec =
+		table_context_spec(context, file->spec_id);
 	/* All that entries inherit or are checked against. */
 	const int64_t numbers[] = { file->sequence_number,
 				    file->added_snapshot_id, file->first_row_id,
 				    file->holds_deletes, file->length };
 
-	TRY(locator_resolve(&layout->locator, file->path, &key, err));
+	TRY(locator_resolve(&context->locator, file->path, &key, err));
 	buffer_append(&key, numbers, sizeof(numbers));
-	buffer_put(&key, digest_span(&layout->incarnation));
+	buffer_put(&key, digest_span(&context->incarnation));
 	buffer_put(&key,
-		   digest_span(spec ? &spec->identity : &layout->identity));
+		   digest_span(spec ? &spec->identity : &context->identity));
 	*out = digest_of(buffer_span(&key));
 	return buffer_check(&key, err);
 }
@@ -39,14 +40,15 @@ int manifest_identity(const struct layout *layout,
 static int read_entries(struct manifest *manifest, const struct input *in,
 			const char *location, struct error *err)
 {
-	SCOPED(entry_reader_release)
-	struct entry_reader reader = { .arena = &manifest->arena };
+	SCOPED(manifest_reader_release)
+	struct manifest_reader reader = { .arena = &manifest->arena };
 	struct manifest_entry entry;
 	int more;
 
-	TRY(entry_reader_open(&reader, in->layout, in->file, location, err));
+	TRY(manifest_reader_open(&reader, in->context, in->file, location,
+				 err));
 	stats_add(COUNT_MANIFESTS_PARSED, 1);
-	while ((more = entry_reader_next(&reader, false, &entry, err)) > 0)
+	while ((more = manifest_reader_next(&reader, false, &entry, err)) > 0)
 		if (entry.status != STATUS_DELETED)
 			TRY(vector_add(&manifest->entries, err, entry));
 	vector_trim(&manifest->entries);
@@ -62,7 +64,7 @@ static int build(void *value, const void *input, struct error *err)
 	const struct input *in = input;
 	int rc;
 
-	TRY(locator_resolve(&in->layout->locator, in->file->path, &location,
+	TRY(locator_resolve(&in->context->locator, in->file->path, &location,
 			    err));
 	rc = read_entries(value, in, buffer_text(&location), err);
 	return error_wrap(err, rc, "manifest %s", buffer_text(&location));
@@ -79,14 +81,16 @@ static void clear(void *value)
 static const struct memo_kind kind = { "manifest", sizeof(struct manifest),
 				       build, clear };
 
-int manifest_get(const struct layout *layout, const struct manifest_file *file,
-		 const struct manifest **out, struct error *err)
+int manifest_get(const struct table_context *context,
+		 const struct manifest_file *file, const struct manifest **out,
+		 struct error *err)
 {
-	const struct input input = { layout, file };
+	const struct input input = { context, file };
 	struct digest key;
 
-	TRY(manifest_identity(layout, file, &key, err));
-	return memo_get(layout_cache(layout), &kind, key, &input, out, err);
+	TRY(manifest_identity(context, file, &key, err));
+	return memo_get(table_context_cache(context), &kind, key, &input, out,
+			err);
 }
 
 static int load_one(void *context, size_t index, struct error *err)
@@ -95,15 +99,15 @@ static int load_one(void *context, size_t index, struct error *err)
 	const struct manifest **slot = &load->group->manifests[index];
 
 	return *slot ? 0 :
-		       manifest_get(load->layout,
+		       manifest_get(load->context,
 				    load->group->files.items[index], slot, err);
 }
 
 int manifest_group_load(struct manifest_group *group,
-			const struct layout *layout, struct error *err)
+			const struct table_context *context, struct error *err)
 {
-	struct group_load load = { layout, group };
-	size_t missing = 0, missing_bytes = 0, threads = layout->threads;
+	struct group_load load = { context, group };
+	size_t missing = 0, missing_bytes = 0, threads = context->threads;
 
 	group->manifests =
 		calloc(group->files.count + 1, sizeof(*group->manifests));
@@ -112,17 +116,17 @@ int manifest_group_load(struct manifest_group *group,
 	for (size_t i = 0; i < group->files.count; i++) {
 		struct digest key;
 
-		TRY(manifest_identity(layout, group->files.items[i], &key,
+		TRY(manifest_identity(context, group->files.items[i], &key,
 				      err));
 		group->manifests[i] =
-			memo_peek(layout_cache(layout), &kind, key);
+			memo_peek(table_context_cache(context), &kind, key);
 		if (group->manifests[i])
 			continue;
 		missing++;
 		missing_bytes += MIN((uint64_t)group->files.items[i]->length,
 				     WORTH_THREADS_BYTES);
 	}
-	if (missing_bytes < WORTH_THREADS_BYTES && !layout->is_remote)
+	if (missing_bytes < WORTH_THREADS_BYTES && !context->is_remote)
 		threads = 1;
 	return parallel_for(group->files.count, MIN(threads, missing), load_one,
 			    &load, err);
@@ -142,15 +146,16 @@ static int visit_entries(const struct input *in, const char *location,
 			 struct error *err)
 {
 	SCOPED(arena_release) struct arena arena = { 0 };
-	SCOPED(entry_reader_release)
-	struct entry_reader reader = { .arena = &arena };
+	SCOPED(manifest_reader_release)
+	struct manifest_reader reader = { .arena = &arena };
 	struct manifest_entry entry;
 
-	TRY(entry_reader_open(&reader, in->layout, in->file, location, err));
+	TRY(manifest_reader_open(&reader, in->context, in->file, location,
+				 err));
 	for (int64_t i = 0;; i++) {
 		bool wanted =
 			visitor->ordinal == UNKNOWN || visitor->ordinal == i;
-		int more = entry_reader_next(&reader, wanted, &entry, err);
+		int more = manifest_reader_next(&reader, wanted, &entry, err);
 
 		if (more == 0 && visitor->ordinal >= i)
 			return error_damaged(
@@ -167,15 +172,15 @@ static int visit_entries(const struct input *in, const char *location,
 	}
 }
 
-int manifest_visit(const struct layout *layout,
+int manifest_visit(const struct table_context *context,
 		   const struct manifest_file *file,
 		   const struct manifest_visitor *visitor, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer location = { 0 };
-	const struct input input = { layout, file };
+	const struct input input = { context, file };
 	int rc;
 
-	TRY(locator_resolve(&layout->locator, file->path, &location, err));
+	TRY(locator_resolve(&context->locator, file->path, &location, err));
 	rc = visit_entries(&input, buffer_text(&location), visitor, err);
 	return error_wrap(err, rc, "manifest %s", buffer_text(&location));
 }

@@ -11,12 +11,12 @@ struct manifest {
 };
 
 /* Equal for rows of any lists that give the same entries. */
-MUST_CHECK int manifest_identity(const struct layout *layout,
+MUST_CHECK int manifest_identity(const struct table_context *context,
 				 const struct manifest_file *file,
 				 struct digest *out, struct error *err);
 
 /* Holds the manifest, until memo_drop(). Errors name the file. */
-MUST_CHECK int manifest_get(const struct layout *layout,
+MUST_CHECK int manifest_get(const struct table_context *context,
 			    const struct manifest_file *file,
 			    const struct manifest **out, struct error *err);
 
@@ -29,7 +29,7 @@ struct manifest_group {
 
 /* Loads in parallel those that are not cached. */
 MUST_CHECK int manifest_group_load(struct manifest_group *group,
-				   const struct layout *layout,
+				   const struct table_context *context,
 				   struct error *err);
 void manifest_group_release(struct manifest_group *group);
 
@@ -42,7 +42,7 @@ struct manifest_visitor {
 };
 
 /* Reads whole entries anew, the deleted ones too. */
-MUST_CHECK int manifest_visit(const struct layout *layout,
+MUST_CHECK int manifest_visit(const struct table_context *context,
 			      const struct manifest_file *file,
 			      const struct manifest_visitor *visitor,
 			      struct error *err);

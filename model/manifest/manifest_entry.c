@@ -36,18 +36,18 @@ enum {
 
 /* One record as it stands in the block, before any checks. */
 struct draft {
-	struct entry_reader *reader;
+	struct manifest_reader *reader;
 	struct cursor *in;
 	bool with_metrics;
 	int64_t status, content;
 	struct span path, format, tuple;
-	const struct shape *tuple_shape;
+	const struct datum_schema *tuple_schema;
 	struct manifest_entry entry;
 	struct delete_target target;
 	struct error *err;
 };
 
-const char *entry_content_name(const struct manifest_entry *entry)
+const char *manifest_entry_content_name(const struct manifest_entry *entry)
 {
 	static const char *const names[] = { "data", "position_deletes",
 					     "equality_deletes" };
@@ -55,9 +55,9 @@ const char *entry_content_name(const struct manifest_entry *entry)
 	return names[entry->content];
 }
 
-struct digest entry_identity(const struct manifest_entry *entry)
+struct digest manifest_entry_identity(const struct manifest_entry *entry)
 {
-	struct digest identity = digest_of(entry_path(entry));
+	struct digest identity = digest_of(manifest_entry_path(entry));
 
 	digest_add(&identity, entry->partition->identity);
 	digest_add_number(&identity, entry->sequence_number);
@@ -75,27 +75,27 @@ struct digest entry_identity(const struct manifest_entry *entry)
 	return identity;
 }
 
-static int read_metrics(struct draft *d, const struct shape *shape,
+static int read_metrics(struct draft *d, const struct datum_schema *schema,
 			enum metric_kind kind)
 {
 	if (!d->with_metrics) {
-		datum_skip(d->in, shape);
+		datum_skip(d->in, schema);
 		return 0;
 	}
-	shape = datum_expect(d->in, shape, SHAPE_ARRAY);
-	for (uint64_t left = 0; shape && datum_next_item(d->in, &left);) {
-		const struct shape *pair = datum_expect(
-			d->in, shape->members[0].shape, SHAPE_RECORD);
+	schema = datum_expect(d->in, schema, DATUM_ARRAY);
+	for (uint64_t left = 0; schema && datum_next_item(d->in, &left);) {
+		const struct datum_schema *pair = datum_expect(
+			d->in, schema->members[0].schema, DATUM_RECORD);
 		struct metric metric = { .kind = kind };
 
 		if (!pair || pair->member_count != 2 ||
-		    !datum_long(d->in, pair->members[0].shape,
+		    !datum_long(d->in, pair->members[0].schema,
 				&metric.field_id))
 			cursor_fail(d->in);
 		else if (kind >= METRIC_LOWER ?
-				 datum_bytes(d->in, pair->members[1].shape,
+				 datum_bytes(d->in, pair->members[1].schema,
 					     &metric.bound) :
-				 datum_long(d->in, pair->members[1].shape,
+				 datum_long(d->in, pair->members[1].schema,
 					    &metric.count))
 			TRY(vector_add(&d->reader->extras.metrics, d->err,
 				       metric));
@@ -103,14 +103,15 @@ static int read_metrics(struct draft *d, const struct shape *shape,
 	return 0;
 }
 
-static int read_numbers(struct draft *d, const struct shape_member *member)
+static int read_numbers(struct draft *d,
+			const struct datum_schema_member *member)
 {
-	const struct shape *shape =
-		datum_expect(d->in, member->shape, SHAPE_ARRAY);
+	const struct datum_schema *schema =
+		datum_expect(d->in, member->schema, DATUM_ARRAY);
 	int64_t number;
 
-	for (uint64_t left = 0; shape && datum_next_item(d->in, &left);) {
-		if (!datum_long(d->in, shape->members[0].shape, &number))
+	for (uint64_t left = 0; schema && datum_next_item(d->in, &left);) {
+		if (!datum_long(d->in, schema->members[0].schema, &number))
 			continue;
 		if (member->id == ID_SPLIT_OFFSETS)
 			TRY(vector_add(&d->reader->extras.split_offsets, d->err,
@@ -154,50 +155,51 @@ static int64_t *number_for(struct draft *d, int32_t id)
 	}
 }
 
-static int read_member(struct draft *d, const struct shape_member *member)
+static int read_member(struct draft *d,
+		       const struct datum_schema_member *member)
 {
-	const struct shape *shape = member->shape;
+	const struct datum_schema *schema = member->schema;
 	const uint8_t *start = d->in->at;
 	int64_t *number;
 
 	switch (member->id) {
 	case ID_DATA_FILE:
-		shape = datum_expect(d->in, shape, SHAPE_RECORD);
-		for (size_t i = 0; shape && i < shape->member_count; i++)
-			TRY(read_member(d, &shape->members[i]));
+		schema = datum_expect(d->in, schema, DATUM_RECORD);
+		for (size_t i = 0; schema && i < schema->member_count; i++)
+			TRY(read_member(d, &schema->members[i]));
 		return 0;
 	case ID_PATH:
-		return datum_bytes(d->in, shape, &d->path);
+		return datum_bytes(d->in, schema, &d->path);
 	case ID_FORMAT:
-		return datum_bytes(d->in, shape, &d->format);
+		return datum_bytes(d->in, schema, &d->format);
 	case ID_REFERENCED_FILE:
-		return datum_bytes(d->in, shape, &d->target.data_file);
+		return datum_bytes(d->in, schema, &d->target.data_file);
 	case ID_PARTITION:
-		datum_skip(d->in, shape);
+		datum_skip(d->in, schema);
 		d->tuple = span_between((const char *)start,
 					(const char *)d->in->at);
-		d->tuple_shape = shape;
+		d->tuple_schema = schema;
 		return 0;
 	case ID_COLUMN_SIZES:
-		return read_metrics(d, shape, METRIC_SIZE);
+		return read_metrics(d, schema, METRIC_SIZE);
 	case ID_VALUE_COUNTS:
-		return read_metrics(d, shape, METRIC_VALUES);
+		return read_metrics(d, schema, METRIC_VALUES);
 	case ID_NULL_COUNTS:
-		return read_metrics(d, shape, METRIC_NULLS);
+		return read_metrics(d, schema, METRIC_NULLS);
 	case ID_NAN_COUNTS:
-		return read_metrics(d, shape, METRIC_NANS);
+		return read_metrics(d, schema, METRIC_NANS);
 	case ID_LOWER_BOUNDS:
-		return read_metrics(d, shape, METRIC_LOWER);
+		return read_metrics(d, schema, METRIC_LOWER);
 	case ID_UPPER_BOUNDS:
-		return read_metrics(d, shape, METRIC_UPPER);
+		return read_metrics(d, schema, METRIC_UPPER);
 	case ID_SPLIT_OFFSETS:
 	case ID_EQUALITY_IDS:
 		return read_numbers(d, member);
 	default:
 		number = number_for(d, member->id);
 		if (number)
-			return datum_long(d->in, shape, number);
-		datum_skip(d->in, shape);
+			return datum_long(d->in, schema, number);
+		datum_skip(d->in, schema);
 		return 0;
 	}
 }
@@ -205,15 +207,16 @@ static int read_member(struct draft *d, const struct shape_member *member)
 /* Entries of one partition share it, so it is decoded and named once. */
 static int keep_partition(struct draft *d)
 {
-	struct entry_reader *r = d->reader;
+	struct manifest_reader *r = d->reader;
 	size_t index;
 	int fresh = map_add(&r->tuples, d->tuple, &index, d->err);
 
 	TRY(fresh);
 	if (fresh) {
 		TRY(vector_add(&r->partitions, d->err, NULL));
-		TRY(tuple_decode(&r->partitions.items[index], r->spec,
-				 d->tuple_shape, d->tuple, r->arena, d->err));
+		TRY(partition_tuple_decode(&r->partitions.items[index], r->spec,
+					   d->tuple_schema, d->tuple, r->arena,
+					   d->err));
 	}
 	d->entry.partition = r->partitions.items[index];
 	return 0;
@@ -236,7 +239,7 @@ static struct span sole_data_file(const struct entry_extras *extras)
 
 static int keep_target(struct draft *d)
 {
-	struct entry_reader *r = d->reader;
+	struct manifest_reader *r = d->reader;
 	struct delete_target *target =
 		arena_array(r->arena, 1, sizeof(*target));
 	int32_t *ids =
@@ -270,7 +273,7 @@ static int keep_target(struct draft *d)
 
 static void inherit(struct draft *d)
 {
-	struct entry_reader *r = d->reader;
+	struct manifest_reader *r = d->reader;
 	struct entry_extras *extras = &r->extras;
 	/* In a v1 manifest, everything is 0. */
 	bool inherits = d->status == STATUS_ADDED || !r->file->sequence_number;
@@ -289,7 +292,7 @@ static void inherit(struct draft *d)
 
 static int finish(struct draft *d)
 {
-	struct entry_reader *r = d->reader;
+	struct manifest_reader *r = d->reader;
 	struct manifest_entry *entry = &d->entry;
 
 	if (d->status < 0 || d->status >= STATUS_KINDS || d->content < 0 ||
@@ -300,8 +303,8 @@ static int finish(struct draft *d)
 		return error_damaged(
 			d->err,
 			"its content is not what the manifest list says");
-	TRY(recorded_check_location(d->path, "file_path", d->err));
-	TRY(recorded_check_location(d->format, "file_format", d->err));
+	TRY(json_fields_check_location(d->path, "file_path", d->err));
+	TRY(json_fields_check_location(d->format, "file_format", d->err));
 	if (!span_is(d->format, r->last_format))
 		r->last_format = arena_copy(r->arena, d->format);
 	entry->format = r->last_format;
@@ -318,7 +321,7 @@ static int finish(struct draft *d)
 }
 
 /* Either number alone is often wrong in a sound table; both mean a cut. */
-static int check_whole(struct entry_reader *r, struct error *err)
+static int check_whole(struct manifest_reader *r, struct error *err)
 {
 	int64_t counted = count_add(manifest_file_live(r->file->files),
 				    MAX(r->file->files[STATUS_DELETED], 0));
@@ -334,10 +337,10 @@ static int check_whole(struct entry_reader *r, struct error *err)
 	return 0;
 }
 
-int entry_reader_next(struct entry_reader *reader, bool fully,
-		      struct manifest_entry *out, struct error *err)
+int manifest_reader_next(struct manifest_reader *reader, bool fully,
+			 struct manifest_entry *out, struct error *err)
 {
-	struct records *records = &reader->records;
+	struct avro_records *records = &reader->records;
 	struct entry_extras *extras = &reader->extras;
 	struct draft d = {
 		.reader = reader,
@@ -351,7 +354,7 @@ int entry_reader_next(struct entry_reader *reader, bool fully,
 		.target = { .offset = UNKNOWN, .size_bytes = UNKNOWN },
 		.err = err,
 	};
-	int rc = records_next(records, err);
+	int rc = avro_records_next(records, err);
 
 	if (rc <= 0)
 		return rc ? rc : check_whole(reader, err);
@@ -359,32 +362,33 @@ int entry_reader_next(struct entry_reader *reader, bool fully,
 		extras->first_row_id = UNKNOWN;
 	extras->metrics.count = extras->split_offsets.count =
 		reader->equality_ids.count = 0;
-	for (size_t i = 0; i < records->shape->member_count; i++)
-		TRY(read_member(&d, &records->shape->members[i]));
+	for (size_t i = 0; i < records->schema->member_count; i++)
+		TRY(read_member(&d, &records->schema->members[i]));
 	if (records->in.failed)
-		return records_corrupt(records, err);
+		return avro_records_corrupt(records, err);
 	rc = finish(&d);
 	*out = d.entry;
 	return rc < 0 ? error_wrap(err, rc, "entry %" PRIu64, records->count) :
 			1;
 }
 
-int entry_reader_open(struct entry_reader *reader, const struct layout *layout,
-		      const struct manifest_file *file, const char *location,
-		      struct error *err)
+int manifest_reader_open(struct manifest_reader *reader,
+			 const struct table_context *context,
+			 const struct manifest_file *file, const char *location,
+			 struct error *err)
 {
 	int64_t spec_id = file->spec_id;
 
 	reader->file = file;
 	reader->next_row_id = file->first_row_id;
-	TRY(records_open(&reader->records, layout, location, err));
+	TRY(avro_records_open(&reader->records, context, location, err));
 	/* Where v1 embeds its manifests, no list says which spec each has. */
 	if (spec_id == UNKNOWN &&
 	    !span_to_int64(container_header(&reader->records.container,
 					    "partition-spec-id"),
 			   &spec_id))
 		spec_id = 0;
-	reader->spec = layout_spec(layout, spec_id);
+	reader->spec = table_context_spec(context, spec_id);
 	if (!reader->spec)
 		return error_damaged(err,
 				     "its partition spec %" PRId64
@@ -393,9 +397,9 @@ int entry_reader_open(struct entry_reader *reader, const struct layout *layout,
 	return 0;
 }
 
-void entry_reader_release(struct entry_reader *reader)
+void manifest_reader_release(struct manifest_reader *reader)
 {
-	records_release(&reader->records);
+	avro_records_release(&reader->records);
 	map_release(&reader->tuples);
 	vector_release(&reader->partitions);
 	vector_release(&reader->equality_ids);

@@ -37,22 +37,23 @@ struct manifest_entry {
 	uint8_t content;
 };
 
-static inline struct span entry_path(const struct manifest_entry *entry)
+static inline struct span
+manifest_entry_path(const struct manifest_entry *entry)
 {
 	return (struct span){ entry->path, entry->path_len };
 }
 
-static inline bool entry_is_vector(const struct manifest_entry *entry)
+static inline bool manifest_entry_is_vector(const struct manifest_entry *entry)
 {
 	return entry->content == CONTENT_POSITION_DELETES &&
 	       entry->target->offset != UNKNOWN;
 }
 
 /* "data", "position_deletes" or "equality_deletes". */
-const char *entry_content_name(const struct manifest_entry *entry);
+const char *manifest_entry_content_name(const struct manifest_entry *entry);
 
 /* Covers all that decides which rows the entry's file gives. */
-struct digest entry_identity(const struct manifest_entry *entry);
+struct digest manifest_entry_identity(const struct manifest_entry *entry);
 
 enum metric_kind {
 	METRIC_SIZE,
@@ -79,12 +80,12 @@ struct entry_extras {
 };
 
 /* Set `arena`, which takes what entries point to; zero the rest. */
-struct entry_reader {
+struct manifest_reader {
 	struct arena *arena;
 	struct entry_extras extras;
 	const struct partition_type *spec;
 
-	struct records records;
+	struct avro_records records;
 	const struct manifest_file *file;
 	int64_t next_row_id;
 	const char *last_format;
@@ -94,16 +95,17 @@ struct entry_reader {
 };
 
 /* `location` has been resolved. `file` must outlive the reader. */
-MUST_CHECK int entry_reader_open(struct entry_reader *reader,
-				 const struct layout *layout,
-				 const struct manifest_file *file,
-				 const char *location, struct error *err);
+MUST_CHECK int manifest_reader_open(struct manifest_reader *reader,
+				    const struct table_context *context,
+				    const struct manifest_file *file,
+				    const char *location, struct error *err);
 
 /*
  * Gives 1, or 0 at the end of a manifest that is whole. If `fully`, it fills
  * `reader->extras` too, which takes several times as long.
  */
-MUST_CHECK int entry_reader_next(struct entry_reader *reader, bool fully,
-				 struct manifest_entry *out, struct error *err);
+MUST_CHECK int manifest_reader_next(struct manifest_reader *reader, bool fully,
+				    struct manifest_entry *out,
+				    struct error *err);
 
-void entry_reader_release(struct entry_reader *reader);
+void manifest_reader_release(struct manifest_reader *reader);

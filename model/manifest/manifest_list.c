@@ -29,7 +29,7 @@ enum {
 };
 
 struct input {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct snapshot *snapshot;
 };
 
@@ -68,55 +68,55 @@ static int64_t *number_for(struct manifest_file *file, int32_t id)
 							NULL;
 }
 
-static int keep_bytes(struct cursor *in, const struct shape *shape,
+static int keep_bytes(struct cursor *in, const struct datum_schema *schema,
 		      struct arena *arena, struct span *out, struct error *err)
 {
-	if (!datum_bytes(in, shape, out))
+	if (!datum_bytes(in, schema, out))
 		return 0;
 	out->data = arena_copy(arena, *out);
 	return out->data ? 0 : error_memory(err);
 }
 
-static int read_summary(struct cursor *in, const struct shape *shape,
+static int read_summary(struct cursor *in, const struct datum_schema *schema,
 			struct arena *arena, struct partition_summary *out,
 			struct error *err)
 {
 	int64_t contains_null = 1;
 
 	*out = (struct partition_summary){ 0 };
-	shape = datum_expect(in, shape, SHAPE_RECORD);
-	for (size_t i = 0; shape && i < shape->member_count; i++) {
-		const struct shape_member *member = &shape->members[i];
+	schema = datum_expect(in, schema, DATUM_RECORD);
+	for (size_t i = 0; schema && i < schema->member_count; i++) {
+		const struct datum_schema_member *member = &schema->members[i];
 
 		if (member->id == ID_CONTAINS_NULL)
-			datum_long(in, member->shape, &contains_null);
+			datum_long(in, member->schema, &contains_null);
 		else if (member->id == ID_LOWER_BOUND ||
 			 member->id == ID_UPPER_BOUND)
-			TRY(keep_bytes(in, member->shape, arena,
+			TRY(keep_bytes(in, member->schema, arena,
 				       member->id == ID_LOWER_BOUND ?
 					       &out->lower :
 					       &out->upper,
 				       err));
 		else
-			datum_skip(in, member->shape);
+			datum_skip(in, member->schema);
 	}
 	out->contains_null = contains_null;
 	return 0;
 }
 
-static int read_summaries(struct cursor *in, const struct shape *shape,
+static int read_summaries(struct cursor *in, const struct datum_schema *schema,
 			  struct arena *arena, struct manifest_file *file,
 			  struct error *err)
 {
 	struct partition_summary found[LIMIT_PARTITION_FIELDS], *kept;
 	size_t count = 0;
 
-	shape = datum_expect(in, shape, SHAPE_ARRAY);
-	for (uint64_t left = 0; shape && datum_next_item(in, &left); count++) {
+	schema = datum_expect(in, schema, DATUM_ARRAY);
+	for (uint64_t left = 0; schema && datum_next_item(in, &left); count++) {
 		if (count == COUNT_OF(found))
 			return error_limit(
 				err, "the number of partition fields", count);
-		TRY(read_summary(in, shape->members[0].shape, arena,
+		TRY(read_summary(in, schema->members[0].schema, arena,
 				 &found[count], err));
 	}
 	kept = arena_array(arena, count, sizeof(*kept));
@@ -127,32 +127,33 @@ static int read_summaries(struct cursor *in, const struct shape *shape,
 	return 0;
 }
 
-static int read_row(struct manifest_list *list, struct records *r,
+static int read_row(struct manifest_list *list, struct avro_records *r,
 		    struct error *err)
 {
 	struct manifest_file file = unrecorded;
 	int64_t content = 0;
 
-	for (size_t i = 0; i < r->shape->member_count; i++) {
-		const struct shape_member *member = &r->shape->members[i];
+	for (size_t i = 0; i < r->schema->member_count; i++) {
+		const struct datum_schema_member *member =
+			&r->schema->members[i];
 		int64_t *number = member->id == ID_CONTENT ?
 					  &content :
 					  number_for(&file, member->id);
 
 		if (number)
-			datum_long(&r->in, member->shape, number);
+			datum_long(&r->in, member->schema, number);
 		else if (member->id == ID_PATH)
-			TRY(keep_bytes(&r->in, member->shape, &list->arena,
+			TRY(keep_bytes(&r->in, member->schema, &list->arena,
 				       &file.path, err));
 		else if (member->id == ID_PARTITIONS)
-			TRY(read_summaries(&r->in, member->shape, &list->arena,
+			TRY(read_summaries(&r->in, member->schema, &list->arena,
 					   &file, err));
 		else
-			datum_skip(&r->in, member->shape);
+			datum_skip(&r->in, member->schema);
 	}
 	if (r->in.failed || content < 0 || content > 1)
-		return records_corrupt(r, err);
-	TRY(recorded_check_location(file.path, "manifest_path", err));
+		return avro_records_corrupt(r, err);
+	TRY(json_fields_check_location(file.path, "manifest_path", err));
 	file.holds_deletes = content;
 	return vector_add(&list->files, err, file);
 }
@@ -207,12 +208,12 @@ static int check_totals(const struct manifest_list *list,
 static int read_file(struct manifest_list *list, const struct input *in,
 		     const char *location, struct error *err)
 {
-	SCOPED(records_release) struct records r = { 0 };
+	SCOPED(avro_records_release) struct avro_records r = { 0 };
 	int more;
 
-	TRY(records_open(&r, in->layout, location, err));
+	TRY(avro_records_open(&r, in->context, location, err));
 	stats_add(COUNT_MANIFEST_LISTS_PARSED, 1);
-	while ((more = records_next(&r, err)) > 0)
+	while ((more = avro_records_next(&r, err)) > 0)
 		TRY(read_row(list, &r, err));
 	TRY(more);
 	TRY(check_totals(list, in->snapshot, err));
@@ -233,11 +234,11 @@ static int read_embedded(struct manifest_list *list, struct span paths,
 	while (jscan_next_element(&paths, &item)) {
 		struct manifest_file file = unrecorded;
 
-		TRY(recorded_name(item, "a manifest's location", &list->arena,
-				  &file.path.data, err));
+		TRY(json_fields_name(item, "a manifest's location",
+				     &list->arena, &file.path.data, err));
 		file.path = span_of(file.path.data);
-		TRY(recorded_check_location(file.path, "a manifest's location",
-					    err));
+		TRY(json_fields_check_location(file.path,
+					       "a manifest's location", err));
 		TRY(vector_add(&list->files, err, file));
 	}
 	return 0;
@@ -253,9 +254,9 @@ static int build(void *value, const void *input, struct error *err)
 	int rc;
 
 	if (details.manifest_list.len) {
-		TRY(recorded_name(details.manifest_list, "manifest-list",
-				  &list->arena, &recorded, err));
-		TRY(locator_resolve(&in->layout->locator, span_of(recorded),
+		TRY(json_fields_name(details.manifest_list, "manifest-list",
+				     &list->arena, &recorded, err));
+		TRY(locator_resolve(&in->context->locator, span_of(recorded),
 				    &location, err));
 		rc = read_file(list, in, buffer_text(&location), err);
 		rc = error_wrap(err, rc, "manifest list %s",
@@ -275,16 +276,17 @@ static void clear(void *value)
 	arena_release(&list->arena);
 }
 
-int manifest_list_get(const struct layout *layout,
+int manifest_list_get(const struct table_context *context,
 		      const struct snapshot *snapshot,
 		      const struct manifest_list **out, struct error *err)
 {
 	static const struct memo_kind kind = { "manifest list",
 					       sizeof(struct manifest_list),
 					       build, clear };
-	const struct input input = { layout, snapshot };
-	struct digest key = layout->place;
+	const struct input input = { context, snapshot };
+	struct digest key = context->place;
 
 	digest_add(&key, snapshot_identity(snapshot));
-	return memo_get(layout_cache(layout), &kind, key, &input, out, err);
+	return memo_get(table_context_cache(context), &kind, key, &input, out,
+			err);
 }

@@ -32,7 +32,7 @@ struct manifest_list {
 };
 
 /* Holds the list, until memo_drop(). Errors name the file. */
-MUST_CHECK int manifest_list_get(const struct layout *layout,
+MUST_CHECK int manifest_list_get(const struct table_context *context,
 				 const struct snapshot *snapshot,
 				 const struct manifest_list **out,
 				 struct error *err);

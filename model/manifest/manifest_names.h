@@ -7,17 +7,17 @@
 struct manifest_names {
 	struct memo memo;
 	const struct manifest_list *list;
-	struct naming naming; /* by row of the list */
+	struct file_names names; /* by row of the list */
 };
 
 /* Holds the names, until memo_drop(). */
-MUST_CHECK int manifest_names_get(const struct layout *layout,
+MUST_CHECK int manifest_names_get(const struct table_context *context,
 				  const struct snapshot *snapshot,
 				  const struct manifest_names **out,
 				  struct error *err);
 
 /* As manifest_names_get(), with the row that has a recorded location too. */
-MUST_CHECK int manifest_names_find(const struct layout *layout,
+MUST_CHECK int manifest_names_find(const struct table_context *context,
 				   const struct snapshot *snapshot,
 				   const char *location,
 				   const struct manifest_names **out,

@@ -1,28 +1,29 @@
 #include "model/manifest/multiset.h"
 
-int bag_add(struct bag *bag, struct digest identity, struct error *err)
+int multiset_add(struct multiset *set, struct digest identity,
+		 struct error *err)
 {
 	size_t index;
 
-	TRY(map_add(&bag->identities, digest_span(&identity), &index, err));
-	if (index == bag->counts.count)
-		TRY(vector_add(&bag->counts, err, 0));
-	bag->counts.items[index]++;
+	TRY(map_add(&set->identities, digest_span(&identity), &index, err));
+	if (index == set->counts.count)
+		TRY(vector_add(&set->counts, err, 0));
+	set->counts.items[index]++;
 	return 0;
 }
 
-bool bag_take(struct bag *bag, struct digest identity)
+bool multiset_take(struct multiset *set, struct digest identity)
 {
-	size_t index = map_find(&bag->identities, digest_span(&identity));
+	size_t index = map_find(&set->identities, digest_span(&identity));
 
-	if (index == MAP_ABSENT || !bag->counts.items[index])
+	if (index == MAP_ABSENT || !set->counts.items[index])
 		return false;
-	bag->counts.items[index]--;
+	set->counts.items[index]--;
 	return true;
 }
 
-void bag_release(struct bag *bag)
+void multiset_release(struct multiset *set)
 {
-	map_release(&bag->identities);
-	vector_release(&bag->counts);
+	map_release(&set->identities);
+	vector_release(&set->counts);
 }

@@ -3,22 +3,23 @@
 
 #include "model/manifest/manifest_entry.h"
 
-struct bag {
+struct multiset {
 	struct map identities;
 	VECTOR(size_t) counts;
 };
 
-MUST_CHECK int bag_add(struct bag *bag, struct digest identity,
-		       struct error *err);
+MUST_CHECK int multiset_add(struct multiset *set, struct digest identity,
+			    struct error *err);
 
 /* Removes one copy. False if there is none. */
-bool bag_take(struct bag *bag, struct digest identity);
+bool multiset_take(struct multiset *set, struct digest identity);
 
 /* The same, sparing the digest where the bag was never filled. */
-static inline bool bag_take_entry(struct bag *bag,
-				  const struct manifest_entry *entry)
+static inline bool multiset_take_entry(struct multiset *set,
+				       const struct manifest_entry *entry)
 {
-	return bag->counts.count && bag_take(bag, entry_identity(entry));
+	return set->counts.count &&
+	       multiset_take(set, manifest_entry_identity(entry));
 }
 
-void bag_release(struct bag *bag);
+void multiset_release(struct multiset *set);

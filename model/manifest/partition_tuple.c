@@ -2,7 +2,7 @@
 
 /* The spec's field for a member, or `field_count` if it has none. */
 static size_t match_by_id(const struct spec *spec,
-			  const struct shape_member *member)
+			  const struct datum_schema_member *member)
 {
 	size_t i = 0;
 
@@ -12,7 +12,8 @@ static size_t match_by_id(const struct spec *spec,
 }
 
 /* Early writers numbered the members by position, whatever the spec said. */
-static bool ids_agree(const struct spec *spec, const struct shape *record)
+static bool ids_agree(const struct spec *spec,
+		      const struct datum_schema *record)
 {
 	for (size_t i = 0; i < record->member_count; i++)
 		if (match_by_id(spec, &record->members[i]) == spec->field_count)
@@ -20,17 +21,17 @@ static bool ids_agree(const struct spec *spec, const struct shape *record)
 	return true;
 }
 
-static int read_value(struct cursor *in, const struct shape *shape,
+static int read_value(struct cursor *in, const struct datum_schema *schema,
 		      struct partition_value *out, struct arena *arena,
 		      struct error *err)
 {
 	if (out->type.kind == TYPE_UNKNOWN)
-		out->type = shape_unwrap(shape)->type;
-	out->value = datum_value(in, shape, out->type);
+		out->type = datum_schema_unwrap(schema)->type;
+	out->value = datum_value(in, schema, out->type);
 	if (out->value.is_null || type_held_as(out->type) != HELD_BYTES)
 		return 0;
 	if (out->type.kind == TYPE_UUID &&
-	    shape_unwrap(shape)->kind == SHAPE_STRING)
+	    datum_schema_unwrap(schema)->kind == DATUM_STRING)
 		return value_parse(out->type, out->value.bytes, arena,
 				   &out->value, err);
 	out->value.bytes.data = arena_copy(arena, out->value.bytes);
@@ -38,7 +39,7 @@ static int read_value(struct cursor *in, const struct shape *shape,
 }
 
 static int read_values(struct cursor *in, const struct spec *spec,
-		       const struct shape *record,
+		       const struct datum_schema *record,
 		       struct partition_value *values, struct arena *arena,
 		       struct error *err)
 {
@@ -50,14 +51,14 @@ static int read_values(struct cursor *in, const struct spec *spec,
 	for (size_t i = 0; needed && i < record->member_count &&
 			   (by_id || record->member_count == spec->field_count);
 	     i++) {
-		const struct shape_member *member = &record->members[i];
+		const struct datum_schema_member *member = &record->members[i];
 		size_t index = by_id ? match_by_id(spec, member) : i;
 
 		if (spec->fields[index].transform == TRANSFORM_VOID) {
-			datum_skip(in, member->shape);
+			datum_skip(in, member->schema);
 			continue;
 		}
-		TRY(read_value(in, member->shape, &values[index], arena, err));
+		TRY(read_value(in, member->schema, &values[index], arena, err));
 		needed--;
 	}
 	if (needed || in->failed)
@@ -66,17 +67,19 @@ static int read_values(struct cursor *in, const struct spec *spec,
 	return 0;
 }
 
-int tuple_decode(const struct partition **out,
-		 const struct partition_type *type, const struct shape *shape,
-		 struct span encoded, struct arena *arena, struct error *err)
+int partition_tuple_decode(const struct partition **out,
+			   const struct partition_type *type,
+			   const struct datum_schema *schema,
+			   struct span encoded, struct arena *arena,
+			   struct error *err)
 {
-	static const struct shape empty = { .kind = SHAPE_RECORD };
+	static const struct datum_schema empty = { .kind = DATUM_RECORD };
 	struct partition *partition = arena_array(arena, 1, sizeof(*partition));
 	struct partition_value *values =
 		arena_array(arena, type->spec->field_count, sizeof(*values));
 	struct cursor in = cursor_over(encoded);
-	const struct shape *record =
-		shape ? datum_expect(&in, shape, SHAPE_RECORD) : NULL;
+	const struct datum_schema *record =
+		schema ? datum_expect(&in, schema, DATUM_RECORD) : NULL;
 
 	if (!partition || !values)
 		return error_memory(err);

@@ -52,8 +52,8 @@ int cell_put_json(struct buffer *out, const struct projection *node,
 		return error_limit(err, "the text of one batch",
 				   LIMIT_BATCH_BYTES);
 	if (!type_is_nested(type))
-		return spell_json(out, type, cell_value(node, column, slot),
-				  err);
+		return value_text_json(out, type,
+				       cell_value(node, column, slot), err);
 	if (cell_is_null(node, column, slot))
 		buffer_puts(out, "null");
 	else if (type.kind == TYPE_STRUCT)

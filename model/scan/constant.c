@@ -89,7 +89,7 @@ static int put_value(struct writer *w, const struct field *field,
 	TRY(constant_parse(field, json, w->arena, &value, w->err));
 	if (!value.is_null && field->type.kind == TYPE_STRUCT)
 		return put_struct(w, field, json);
-	return spell_json(&w->out, field->type, value, w->err);
+	return value_text_json(&w->out, field->type, value, w->err);
 }
 
 int constant_parse(const struct field *field, struct span json,

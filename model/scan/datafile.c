@@ -38,14 +38,15 @@ static int open_vector(struct datafile *file, struct file *puffin,
 	return reader_open_with(&file->reader, &puffin_vector_ops, blob, err);
 }
 
-static int open_reader(struct datafile *file, const struct layout *layout,
-		       struct error *err)
+static int open_reader(struct datafile *file,
+		       const struct table_context *context, struct error *err)
 {
 	SCOPED(file_release) struct file *raw = NULL;
 	const struct manifest_entry *entry = file->entry;
 
-	TRY(file_io_open(&layout->io, buffer_text(&file->location), &raw, err));
-	if (entry_is_vector(entry))
+	TRY(file_io_open(&context->io, buffer_text(&file->location), &raw,
+			 err));
+	if (manifest_entry_is_vector(entry))
 		return open_vector(file, raw, err);
 	TRY(reader_open(&file->reader, entry->format, raw, err));
 	/* Either number alone is often just wrong; both mean a cut. */
@@ -69,15 +70,15 @@ static int check_complete(const struct projection *node, struct error *err)
 	return 0;
 }
 
-static int open_file(struct datafile *file, const struct layout *layout,
+static int open_file(struct datafile *file, const struct table_context *context,
 		     const struct field *wanted, struct error *err)
 {
 	const struct manifest_entry *entry = file->entry;
 
-	TRY(open_reader(file, layout, err));
+	TRY(open_reader(file, context, err));
 	TRY(projection_build(&file->projection, wanted, &file->reader->root,
-			     layout, entry, &file->arena, err));
-	if (entry_is_vector(entry))
+			     context, entry, &file->arena, err));
+	if (manifest_entry_is_vector(entry))
 		file->projection.children[0].constant =
 			(struct value){ .bytes = entry->target->data_file };
 	else if (entry->content != CONTENT_DATA)
@@ -85,14 +86,14 @@ static int open_file(struct datafile *file, const struct layout *layout,
 	return 0;
 }
 
-int datafile_open(struct datafile *file, const struct layout *layout,
+int datafile_open(struct datafile *file, const struct table_context *context,
 		  const struct manifest_entry *entry,
 		  const struct field *wanted, struct error *err)
 {
 	file->entry = entry;
-	TRY(locator_resolve(&layout->locator, entry_path(entry),
+	TRY(locator_resolve(&context->locator, manifest_entry_path(entry),
 			    &file->location, err));
-	return datafile_blame(file, open_file(file, layout, wanted, err), err);
+	return datafile_blame(file, open_file(file, context, wanted, err), err);
 }
 
 int datafile_blame(const struct datafile *file, int rc, struct error *err)

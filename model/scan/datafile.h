@@ -14,7 +14,8 @@ struct datafile {
 };
 
 /* `wanted` and `entry` must outlive it. Errors name the file. */
-MUST_CHECK int datafile_open(struct datafile *file, const struct layout *layout,
+MUST_CHECK int datafile_open(struct datafile *file,
+			     const struct table_context *context,
 			     const struct manifest_entry *entry,
 			     const struct field *wanted, struct error *err);
 

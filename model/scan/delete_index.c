@@ -43,14 +43,15 @@ static int unordered(const struct manifest_entry *entry, struct error *err)
 		entry->path);
 }
 
-static int classify(const struct layout *layout,
+static int classify(const struct table_context *context,
 		    const struct manifest_entry *entry,
 		    struct delete_item *item, struct error *err)
 {
 	const struct delete_target *target = entry->target;
 
 	*item = (struct delete_item){ entry, entry->partition->identity,
-				      positional, entry_identity(entry) };
+				      positional,
+				      manifest_entry_identity(entry) };
 	if (entry->sequence_number < 0)
 		return unordered(entry, err);
 	if (entry->content == CONTENT_POSITION_DELETES) {
@@ -68,7 +69,7 @@ static int classify(const struct layout *layout,
 		digest_add_number(&member, target->equality_ids[i]);
 		digest_sum(&item->kind, member);
 	}
-	if (!layout_spec(layout, entry->partition->spec_id)
+	if (!table_context_spec(context, entry->partition->spec_id)
 		     ->spec->is_partitioned)
 		item->scope = everywhere;
 	return 0;
@@ -82,7 +83,7 @@ static int build(void *value, const void *input, struct error *err)
 
 	TRY(fileset_get(query, &index->files, err));
 	for (size_t i = 0; i < index->files->entries.count; i++) {
-		TRY(classify(query->layout, index->files->entries.items[i],
+		TRY(classify(query->context, index->files->entries.items[i],
 			     &item, err));
 		TRY(vector_add(&index->items, err, item));
 	}
@@ -109,17 +110,17 @@ static void clear(void *value)
 	memo_drop(index->files);
 }
 
-int delete_index_get(const struct layout *layout,
+int delete_index_get(const struct table_context *context,
 		     const struct snapshot *snapshot,
 		     const struct delete_index **out, struct error *err)
 {
 	static const struct memo_kind kind = { "delete index",
 					       sizeof(struct delete_index),
 					       build, clear };
-	const struct fileset_query query = { layout, snapshot, FILES_DELETES };
+	const struct fileset_query query = { context, snapshot, FILES_DELETES };
 
-	return memo_get(layout_cache(layout), &kind, fileset_identity(&query),
-			&query, out, err);
+	return memo_get(table_context_cache(context), &kind,
+			fileset_identity(&query), &query, out, err);
 }
 
 static size_t first_in_scope(const struct delete_index *index,
@@ -169,7 +170,7 @@ static int add_group(struct delete_match *match, struct delete_group group,
 		return vector_add(&match->equalities, err, group);
 	}
 	/* A vector holds all of its data file's earlier position deletes. */
-	if (entry_is_vector(first->entry) != match->has_vector) {
+	if (manifest_entry_is_vector(first->entry) != match->has_vector) {
 		if (match->has_vector)
 			return 0;
 		match->has_vector = true;
@@ -210,7 +211,8 @@ static int match_scope(const struct delete_index *index, struct digest scope,
 		struct delete_group group = { item, item->left_in_group };
 		struct span named = item->entry->target->data_file;
 
-		if (named.len && !location_same_file(named, entry_path(data)))
+		if (named.len &&
+		    !location_same_file(named, manifest_entry_path(data)))
 			continue;
 		if (data->sequence_number < 0)
 			return unordered(data, err);
@@ -234,7 +236,8 @@ int delete_index_match(const struct delete_index *index,
 	match->has_vector = false;
 	if (!index || !index->items.count)
 		return 0;
-	TRY(match_scope(index, file_scope(entry_path(data)), data, match, err));
+	TRY(match_scope(index, file_scope(manifest_entry_path(data)), data,
+			match, err));
 	TRY(match_scope(index, data->partition->identity, data, match, err));
 	return match_scope(index, everywhere, data, match, err);
 }
@@ -249,7 +252,7 @@ int delete_group_get(const struct memo_kind *kind, struct digest key,
 		     struct delete_source source, const void **out,
 		     struct error *err)
 {
-	struct cache *cache = layout_cache(source.layout);
+	struct cache *cache = table_context_cache(source.context);
 	struct delete_group *group = &source.group;
 
 	for (;;) {

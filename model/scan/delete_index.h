@@ -37,7 +37,7 @@ struct delete_match {
 };
 
 /* Holds the index, until memo_drop(). `snapshot` may be NULL. */
-MUST_CHECK int delete_index_get(const struct layout *layout,
+MUST_CHECK int delete_index_get(const struct table_context *context,
 				const struct snapshot *snapshot,
 				const struct delete_index **out,
 				struct error *err);
@@ -50,7 +50,7 @@ MUST_CHECK int delete_index_match(const struct delete_index *index,
 
 /* What a memo of a group's delete files is built from. */
 struct delete_source {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct schema *schema; /* for equality deletes */
 	struct delete_group group;
 };

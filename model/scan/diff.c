@@ -10,7 +10,7 @@ struct side {
 	const struct delete_index *ours, *theirs;
 	bool they_add_equalities;
 	struct delete_match our_match, their_match;
-	struct bag unshared;
+	struct multiset unshared;
 	struct memo_holds used; /* by the last file, and likely by the next */
 };
 
@@ -18,7 +18,7 @@ static void side_release(struct side *side)
 {
 	delete_match_release(&side->our_match);
 	delete_match_release(&side->their_match);
-	bag_release(&side->unshared);
+	multiset_release(&side->unshared);
 	memo_holds_release(&side->used);
 }
 
@@ -29,7 +29,7 @@ struct fileset_query diff_files(const struct diff_query *query,
 	bool added = change == CHANGE_INSERT;
 
 	return (struct fileset_query){
-		.layout = query->layout,
+		.context = query->context,
 		.snapshot = added ? query->to : query->from,
 		.content = content,
 		.subtracts = true,
@@ -60,10 +60,10 @@ static int add_shared(struct side *side, const struct manifest_entry *entry,
 	    digest_equal(side->our_match.positions_identity,
 			 side->their_match.positions_identity))
 		return 0;
-	TRY(positions_deleted(&ours, side->scan->layout, &side->our_match,
-			      entry, &used, err));
-	TRY(positions_deleted(&theirs, side->scan->layout, &side->their_match,
-			      entry, &used, err));
+	TRY(position_deletes_of(&ours, side->scan->context, &side->our_match,
+				entry, &used, err));
+	TRY(position_deletes_of(&theirs, side->scan->context,
+				&side->their_match, entry, &used, err));
 	memo_holds_release(&side->used);
 	side->used = used;
 	used = (struct memo_holds){ 0 };
@@ -118,20 +118,22 @@ static int plan_side(struct scan *scan, const struct diff_query *query,
 					    .live_under = side.ours,
 					    .change = change }));
 		if (deletes_differ)
-			TRY(bag_add(&side.unshared,
-				    entry_identity(set->entries.items[i]),
-				    err));
+			TRY(multiset_add(
+				&side.unshared,
+				manifest_entry_identity(set->entries.items[i]),
+				err));
 	}
 	if (!deletes_differ)
 		return 0;
 
 	TRY(scan_keep_deletes(scan, files.other, &side.theirs, err));
 	TRY(scan_keep_files(scan,
-			    &(struct fileset_query){
-				    query->layout, files.snapshot, FILES_DATA },
+			    &(struct fileset_query){ query->context,
+						     files.snapshot,
+						     FILES_DATA },
 			    &set, err));
 	for (size_t i = 0; i < set->entries.count; i++)
-		if (!bag_take_entry(&side.unshared, set->entries.items[i]))
+		if (!multiset_take_entry(&side.unshared, set->entries.items[i]))
 			TRY(add_shared(&side, set->entries.items[i], err));
 	return 0;
 }
@@ -142,12 +144,12 @@ static int build(void *value, const void *input, struct error *err)
 	struct scan *scan = value;
 	size_t removing;
 
-	scan_init(scan, query->layout, query->schema);
+	scan_init(scan, query->context, query->schema);
 	TRY(plan_side(scan, query, CHANGE_DELETE, err));
 	removing = scan->tasks.count;
 	TRY(plan_side(scan, query, CHANGE_INSERT, err));
 	if (removing && removing < scan->tasks.count)
-		TRY(cancel_out(scan, err));
+		TRY(diff_match(scan, err));
 	scan->memo.bytes =
 		vector_bytes(&scan->tasks) + vector_bytes(&scan->held);
 	for (size_t i = 0; i < scan->tasks.count; i++)
@@ -165,6 +167,6 @@ int diff_get(const struct diff_query *query, const struct scan **out,
 	struct digest key = fileset_identity(&files);
 
 	digest_add(&key, query->schema->identity);
-	return memo_get(layout_cache(query->layout), &kind, key, query, out,
-			err);
+	return memo_get(table_context_cache(query->context), &kind, key, query,
+			out, err);
 }

@@ -5,9 +5,9 @@
 
 /* Either snapshot may be NULL, the empty table. */
 struct diff_query {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct snapshot *from, *to;
-	const struct schema *schema; /* one of the layout's */
+	const struct schema *schema; /* one of the context's */
 };
 
 /* The files that `change` is about: removed on the way, or added. */

@@ -174,9 +174,9 @@ static int match(struct matcher *m, size_t threads, struct error *err)
 			    match_bucket, m, err);
 }
 
-int cancel_out(struct scan *scan, struct error *err)
+int diff_match(struct scan *scan, struct error *err)
 {
-	const struct environment *env = scan->layout->io.env;
+	const struct environment *env = scan->context->io.env;
 	struct matcher m = {
 		.scan = scan,
 		.spool.max_bytes = env->memory_bytes / 4,

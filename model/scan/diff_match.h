@@ -8,4 +8,4 @@
  * not have. The Nth copy of a row on one side cancels the Nth on the other, so
  * the result depends on neither threads nor memory.
  */
-MUST_CHECK int cancel_out(struct scan *scan, struct error *err);
+MUST_CHECK int diff_match(struct scan *scan, struct error *err);

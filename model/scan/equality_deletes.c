@@ -34,7 +34,7 @@ static int prune(struct field *out, const struct field *parent, int32_t id,
 	return 0;
 }
 
-int equality_columns(struct field *out, const struct layout *layout,
+int equality_columns(struct field *out, const struct table_context *context,
 		     const struct schema *schema,
 		     const struct manifest_entry *entry, struct arena *arena,
 		     struct error *err)
@@ -54,9 +54,9 @@ int equality_columns(struct field *out, const struct layout *layout,
 				  target->equality_ids[i], arena, err);
 
 		/* A dropped column still decides what is deleted. */
-		for (size_t k = layout->schemas.count; !found && k-- > 0;)
+		for (size_t k = context->schemas.count; !found && k-- > 0;)
 			found = prune(&out->children[i],
-				      &layout->schemas.items[k]->root,
+				      &context->schemas.items[k]->root,
 				      target->equality_ids[i], arena, err);
 		if (found <= 0)
 			return found ? found :
@@ -108,7 +108,7 @@ static int load_file(void *context, size_t index, struct error *err)
 
 	if (entry->sequence_number == 0) /* no data is older */
 		return 0;
-	TRY(datafile_open(&source, loader->table->layout, entry,
+	TRY(datafile_open(&source, loader->table->context, entry,
 			  &loader->table->columns, err));
 	stats_add(COUNT_DELETE_FILES_SCANNED, 1);
 	return datafile_read(&source, add_batch, loader, err);
@@ -144,10 +144,10 @@ static int build(void *value, const void *input, struct error *err)
 	table->key = (struct row_key){ memcpy(ids, first->target->equality_ids,
 					      count * sizeof(*ids)),
 				       count };
-	table->layout = layout_ref(in->layout);
-	TRY(equality_columns(&table->columns, in->layout, in->schema, first,
+	table->context = table_context_ref(in->context);
+	TRY(equality_columns(&table->columns, in->context, in->schema, first,
 			     &table->arena, err));
-	TRY(parallel_for(in->group.count, in->layout->threads, load_file,
+	TRY(parallel_for(in->group.count, in->context->threads, load_file,
 			 &loader, err));
 	TRY(build_filter(table, err));
 	table->memo.bytes =
@@ -162,19 +162,20 @@ static void clear(void *value)
 
 	digest_table_release(&table->keys);
 	free(table->filter);
-	layout_unref(table->layout);
+	table_context_unref(table->context);
 	arena_release(&table->arena);
 }
 
-int equality_table_get(const struct layout *layout, const struct schema *schema,
+int equality_table_get(const struct table_context *context,
+		       const struct schema *schema,
 		       const struct delete_group *group,
 		       const struct equality_table **out, struct error *err)
 {
 	static const struct memo_kind kind = { "equality table",
 					       sizeof(struct equality_table),
 					       build, clear };
-	const struct delete_source source = { layout, schema, *group };
-	struct digest key = layout->identity;
+	const struct delete_source source = { context, schema, *group };
+	struct digest key = context->identity;
 	const void *table;
 
 	digest_add(&key, schema->identity);

@@ -13,7 +13,7 @@ struct equality_table {
 	struct digest_table keys;
 	uint64_t *filter; /* a bit for each key, which spares most probes */
 	size_t filter_bits;
-	struct layout *layout; /* owns what `columns` points to */
+	struct table_context *context; /* owns what `columns` points to */
 	struct arena arena;
 };
 
@@ -22,13 +22,14 @@ struct equality_table {
  * hold it. They have the types of `schema`, or else of the newest that has
  * them.
  */
-MUST_CHECK int equality_columns(struct field *out, const struct layout *layout,
+MUST_CHECK int equality_columns(struct field *out,
+				const struct table_context *context,
 				const struct schema *schema,
 				const struct manifest_entry *entry,
 				struct arena *arena, struct error *err);
 
 /* Holds the table, until memo_drop(). */
-MUST_CHECK int equality_table_get(const struct layout *layout,
+MUST_CHECK int equality_table_get(const struct table_context *context,
 				  const struct schema *schema,
 				  const struct delete_group *group,
 				  const struct equality_table **out,

@@ -9,48 +9,48 @@
 
 /* A caller that has taken this much is not `head`. */
 #define EAGER_AFTER_BYTES (192 * KIB)
-#define EAGER_AFTER_LANES 2
+#define EAGER_AFTER_PARTS 2
 #define REMOTE_THREADS 16
 /* The most that storage reads ahead for one part. */
 #define PART_WEIGHT_BYTES (32 * MIB)
 
 /* The output of one batch. */
-struct piece {
-	struct piece *next;
+struct batch_output {
+	struct batch_output *next;
 	struct scan_chunk chunk;
 	bool ready;
 	int rc;
 	struct error err;
 };
 
-/* A task's file, shared by the lanes of its parts. */
-struct job {
-	struct sieve sieve;
-	size_t task;
-	size_t lanes; /* that still refer to it */
+/* A task's file, shared by its open parts. */
+struct open_task {
+	struct task_reader task_reader;
+	size_t index;
+	size_t parts; /* that still refer to it */
 };
 
-/* One part of a file. Lanes are listed in the order of their output. */
-struct lane {
-	struct lane *next;
-	struct job *job;
+/* One part of a file. Parts are listed in the order of their output. */
+struct open_part {
+	struct open_part *next;
+	struct open_task *task;
 	size_t weight;
-	struct piece *first, *last;
+	struct batch_output *first, *last;
 	size_t queued_bytes;
 	bool busy; /* a thread is decoding, and owns what follows */
 	bool finished;
-	/* The job has a further part, whose lane is still to be made. */
+	/* The task has a further part, which is still to be opened. */
 	bool has_sequel;
 
 	struct part_cursor *cursor;
-	size_t part;
+	size_t index;
 	uint64_t row, wanted_from;
 };
 
 struct worker {
 	struct pipeline *pipeline;
 	struct column batch;
-	struct sieve_scratch sieve;
+	struct task_scratch selecting;
 	struct buffer scratch;
 };
 
@@ -58,19 +58,19 @@ struct pipeline {
 	const struct scan *scan;
 	struct scan_position from;
 	struct scan_sink sink;
-	size_t max_threads, max_lanes, max_weight, max_queued_bytes;
+	size_t max_threads, max_parts, max_weight, max_queued_bytes;
 	struct cancel token; /* of the threads */
 	struct worker caller;
 	pthread_t threads[PARALLEL_MAX];
 	size_t thread_count;
 
-	pthread_mutex_t lock; /* guards the rest, and lanes and pieces */
+	pthread_mutex_t lock; /* guards the rest, and parts and outputs */
 	pthread_cond_t work, progress;
-	struct lane *lanes;
+	struct open_part *parts;
 	/* Keeps its deletes loaded for the next, however tight memory is. */
-	struct job *last_job;
-	struct piece *spare;
-	size_t next_task, lanes_done;
+	struct open_task *last_task;
+	struct batch_output *spare;
+	size_t next_task, parts_done;
 	uint64_t taken_bytes;
 };
 
@@ -78,8 +78,8 @@ int pipeline_new(struct pipeline **out, const struct scan *scan,
 		 struct scan_position from, struct scan_sink sink,
 		 struct error *err)
 {
-	const struct environment *env = scan->layout->io.env;
-	bool remote = scan->layout->is_remote;
+	const struct environment *env = scan->context->io.env;
+	bool remote = scan->context->is_remote;
 	struct pipeline *p = malloc(sizeof(*p));
 
 	if (!p)
@@ -99,100 +99,104 @@ int pipeline_new(struct pipeline **out, const struct scan *scan,
 		.progress = PTHREAD_COND_INITIALIZER,
 		.next_task = from.task,
 	};
-	p->max_lanes = 4 * p->max_threads;
+	p->max_parts = 4 * p->max_threads;
 	stats_add(COUNT_OPEN_SCANS, 1);
 	*out = p;
 	return 0;
 }
 
-/* Moves to the first part from `lane->part` on that can give rows. */
-static bool find_part(struct lane *lane, size_t *part)
+/* Moves to the first part from *index on that can give rows. */
+static bool find_part(struct open_part *part, size_t *index)
 {
-	const struct sieve *sieve = &lane->job->sieve;
-	const struct reader *reader = sieve->file.reader;
+	const struct task_reader *task_reader = &part->task->task_reader;
+	const struct reader *reader = task_reader->file.reader;
 
-	while (*part < reader->part_count &&
-	       !sieve_may_keep(
-		       sieve,
-		       MAX(reader->part_starts[*part], lane->wanted_from),
-		       reader->part_starts[*part + 1]))
-		++*part;
-	return *part < reader->part_count;
+	while (*index < reader->part_count &&
+	       !task_reader_may_keep(
+		       task_reader,
+		       MAX(reader->part_starts[*index], part->wanted_from),
+		       reader->part_starts[*index + 1]))
+		++*index;
+	return *index < reader->part_count;
 }
 
 /* Gives 1 if there are rows to read. */
-static int begin_lane(struct pipeline *p, struct lane *lane,
-		      struct piece *piece, bool *has_sequel, struct error *err)
+static int begin_part(struct pipeline *p, struct open_part *part,
+		      struct batch_output *output, bool *has_sequel,
+		      struct error *err)
 {
-	struct job *job = lane->job;
-	const struct datafile *file = &job->sieve.file;
+	struct open_task *task = part->task;
+	const struct datafile *file = &task->task_reader.file;
 	size_t sequel;
 
-	if (!job->sieve.task) {
-		int known = p->sink.recall && !lane->wanted_from ?
-				    p->sink.recall(p->sink.context, job->task,
-						   &piece->chunk.skipped, err) :
-				    0;
+	if (!task->task_reader.task) {
+		int known =
+			p->sink.recall && !part->wanted_from ?
+				p->sink.recall(p->sink.context, task->index,
+					       &output->chunk.skipped, err) :
+				0;
 
 		if (known)
 			return MIN(known, 0);
-		TRY(sieve_open(&job->sieve, p->scan,
-			       &p->scan->tasks.items[job->task], err));
+		TRY(task_reader_open(&task->task_reader, p->scan,
+				     &p->scan->tasks.items[task->index], err));
 	}
-	if (!find_part(lane, &lane->part))
+	if (!find_part(part, &part->index))
 		return 0;
-	sequel = lane->part + 1;
-	*has_sequel = find_part(lane, &sequel);
-	lane->row = file->reader->part_starts[lane->part];
+	sequel = part->index + 1;
+	*has_sequel = find_part(part, &sequel);
+	part->row = file->reader->part_starts[part->index];
 	TRY(datafile_blame(file,
-			   part_begin(&lane->cursor, file->reader, lane->part,
+			   part_begin(&part->cursor, file->reader, part->index,
 				      &file->projection, err),
 			   err));
 	return 1;
 }
 
-/* Gives 1 with the lane's next batch, which starts at *row. */
-static int decode(struct worker *w, struct lane *lane, uint64_t *row,
+/* Gives 1 with the part's next batch, which starts at *row. */
+static int decode(struct worker *w, struct open_part *part, uint64_t *row,
 		  struct error *err)
 {
-	const struct sieve *sieve = &lane->job->sieve;
-	int rc = datafile_blame(&sieve->file,
-				part_next(lane->cursor, &w->batch, err), err);
+	const struct task_reader *task_reader = &part->task->task_reader;
+	int rc = datafile_blame(&task_reader->file,
+				part_next(part->cursor, &w->batch, err), err);
 
-	*row = lane->row;
+	*row = part->row;
 	if (rc > 0)
-		lane->row += w->batch.count;
-	if (rc <= 0 || !sieve_may_keep(sieve, lane->row,
-				       lane->row + lane->cursor->rows_left)) {
-		part_end(lane->cursor);
-		lane->cursor = NULL;
+		part->row += w->batch.count;
+	if (rc <= 0 ||
+	    !task_reader_may_keep(task_reader, part->row,
+				  part->row + part->cursor->rows_left)) {
+		part_end(part->cursor);
+		part->cursor = NULL;
 	}
 	return rc;
 }
 
-static int convert(struct worker *w, const struct job *job, uint64_t row,
-		   struct piece *piece)
+static int convert(struct worker *w, const struct open_task *task, uint64_t row,
+		   struct batch_output *output)
 {
 	const struct scan_sink *sink = &w->pipeline->sink;
-	struct scan_rows rows = { .start = { job->task, row },
-				  .change = job->sieve.task->change,
+	struct scan_rows rows = { .start = { task->index, row },
+				  .change = task->task_reader.task->change,
 				  .scratch = &w->scratch };
 	int rc;
 
-	if (!sieve_may_keep(&job->sieve, piece->chunk.start.row,
-			    row + w->batch.count))
+	if (!task_reader_may_keep(&task->task_reader, output->chunk.start.row,
+				  row + w->batch.count))
 		return 0;
-	rc = sieve_select(&job->sieve, &w->batch, row,
-			  piece->chunk.start.row - row, &w->sieve, &rows.rows,
-			  &piece->err);
+	rc = task_reader_select(&task->task_reader, &w->batch, row,
+				output->chunk.start.row - row, &w->selecting,
+				&rows.rows, &output->err);
 	if (rc == 0 && rows.rows.count)
-		rc = sink->convert(sink->context, &rows, &piece->chunk.bytes,
-				   &piece->err);
-	return datafile_blame(&job->sieve.file, rc, &piece->err);
+		rc = sink->convert(sink->context, &rows, &output->chunk.bytes,
+				   &output->err);
+	return datafile_blame(&task->task_reader.file, rc, &output->err);
 }
 
 /* Does one batch. Enters and leaves with the lock held. */
-static void work(struct worker *w, struct lane *lane, struct piece *piece)
+static void work(struct worker *w, struct open_part *part,
+		 struct batch_output *output)
 {
 	struct pipeline *p = w->pipeline;
 	bool has_sequel = false;
@@ -200,59 +204,60 @@ static void work(struct worker *w, struct lane *lane, struct piece *piece)
 	int rc = 1;
 
 	pthread_mutex_unlock(&p->lock);
-	if (!lane->cursor)
-		rc = begin_lane(p, lane, piece, &has_sequel, &piece->err);
+	if (!part->cursor)
+		rc = begin_part(p, part, output, &has_sequel, &output->err);
 	if (rc > 0)
-		rc = decode(w, lane, &row, &piece->err);
-	piece->chunk.start =
-		(struct scan_position){ lane->job->task,
-					MAX(row, lane->wanted_from) };
+		rc = decode(w, part, &row, &output->err);
+	output->chunk.start =
+		(struct scan_position){ part->task->index,
+					MAX(row, part->wanted_from) };
 
 	pthread_mutex_lock(&p->lock);
-	lane->busy = false;
-	lane->finished = !lane->cursor;
-	lane->has_sequel |= has_sequel && rc >= 0;
+	part->busy = false;
+	part->finished = !part->cursor;
+	part->has_sequel |= has_sequel && rc >= 0;
 	pthread_cond_signal(&p->work);
 	if (rc > 0) {
-		/* The lane outlives its pieces, and the job its lanes. */
+		/* The part outlives its outputs, and the task its parts. */
 		pthread_mutex_unlock(&p->lock);
-		rc = convert(w, lane->job, row, piece);
+		rc = convert(w, part->task, row, output);
 		pthread_mutex_lock(&p->lock);
 	}
-	piece->rc = rc;
-	piece->ready = true;
-	lane->queued_bytes += piece->chunk.bytes.len;
-	if (piece == p->lanes->first)
+	output->rc = rc;
+	output->ready = true;
+	part->queued_bytes += output->chunk.bytes.len;
+	if (output == p->parts->first)
 		pthread_cond_signal(&p->progress);
 }
 
-/* Adds a lane at *link: for the next part of `before`, or for the next task. */
-static struct lane *add_lane(struct pipeline *p, struct lane **link,
-			     struct lane *before)
+/* Adds a part at *link: for the next part of `before`, or for the next task. */
+static struct open_part *add_part(struct pipeline *p, struct open_part **link,
+				  struct open_part *before)
 {
-	struct job *job = before ? before->job : calloc(1, sizeof(*job));
-	struct lane *lane = job ? calloc(1, sizeof(*lane)) : NULL;
+	struct open_task *task =
+		before ? before->task : calloc(1, sizeof(*task));
+	struct open_part *part = task ? calloc(1, sizeof(*part)) : NULL;
 
-	if (!lane) {
+	if (!part) {
 		if (!before)
-			free(job);
+			free(task);
 		return NULL;
 	}
 	if (before) {
 		before->has_sequel = false;
-		lane->part = before->part + 1;
+		part->index = before->index + 1;
 	} else {
-		job->task = p->next_task++;
+		task->index = p->next_task++;
 	}
-	job->lanes++;
-	lane->job = job;
-	lane->wanted_from = job->task == p->from.task ? p->from.row : 0;
-	lane->weight =
-		MIN((uint64_t)p->scan->tasks.items[job->task].entry->size_bytes,
-		    PART_WEIGHT_BYTES);
-	lane->next = *link;
-	*link = lane;
-	return lane;
+	task->parts++;
+	part->task = task;
+	part->wanted_from = task->index == p->from.task ? p->from.row : 0;
+	part->weight = MIN(
+		(uint64_t)p->scan->tasks.items[task->index].entry->size_bytes,
+		PART_WEIGHT_BYTES);
+	part->next = *link;
+	*link = part;
+	return part;
 }
 
 /* Whether one more part may be open. Local files gain nothing from many. */
@@ -260,34 +265,34 @@ static bool has_room(const struct pipeline *p)
 {
 	size_t count = 0, open = 0, weight = 0;
 
-	for (const struct lane *lane = p->lanes; lane; lane = lane->next) {
+	for (const struct open_part *part = p->parts; part; part = part->next) {
 		count++;
-		open += !lane->finished;
-		weight += lane->finished ? 0 : lane->weight;
+		open += !part->finished;
+		weight += part->finished ? 0 : part->weight;
 	}
-	return count < p->max_lanes && open < p->max_threads &&
+	return count < p->max_parts && open < p->max_threads &&
 	       weight < p->max_weight;
 }
 
-/* The earliest lane that can go on. The first has a budget of its own. */
-static struct lane *pick_lane(struct pipeline *p)
+/* The earliest part that can go on. The first has a budget of its own. */
+static struct open_part *pick_part(struct pipeline *p)
 {
-	struct lane **link = &p->lanes;
+	struct open_part **link = &p->parts;
 	size_t ahead_bytes = 0;
 
-	for (struct lane *lane; (lane = *link); link = &lane->next) {
-		ahead_bytes += lane == p->lanes ? 0 : lane->queued_bytes;
-		if (ahead_bytes > p->max_queued_bytes && lane->first)
+	for (struct open_part *part; (part = *link); link = &part->next) {
+		ahead_bytes += part == p->parts ? 0 : part->queued_bytes;
+		if (ahead_bytes > p->max_queued_bytes && part->first)
 			return NULL;
-		if (!lane->busy && !lane->finished &&
-		    lane->queued_bytes <= p->max_queued_bytes)
-			return lane;
-		if (lane->has_sequel &&
-		    ((lane == p->lanes && lane->finished) || has_room(p)))
-			return add_lane(p, &lane->next, lane);
+		if (!part->busy && !part->finished &&
+		    part->queued_bytes <= p->max_queued_bytes)
+			return part;
+		if (part->has_sequel &&
+		    ((part == p->parts && part->finished) || has_room(p)))
+			return add_part(p, &part->next, part);
 	}
-	if (p->next_task < p->scan->tasks.count && (!p->lanes || has_room(p)))
-		return add_lane(p, link, NULL);
+	if (p->next_task < p->scan->tasks.count && (!p->parts || has_room(p)))
+		return add_part(p, link, NULL);
 	return NULL;
 }
 
@@ -295,30 +300,30 @@ static struct lane *pick_lane(struct pipeline *p)
 static bool try_work(struct worker *w)
 {
 	struct pipeline *p = w->pipeline;
-	struct lane *lane = pick_lane(p);
-	struct piece *piece;
+	struct open_part *part = pick_part(p);
+	struct batch_output *output;
 
-	if (lane && !p->spare)
+	if (part && !p->spare)
 		p->spare = calloc(1, sizeof(*p->spare));
-	if (!lane || !p->spare)
+	if (!part || !p->spare)
 		return false;
-	piece = p->spare;
-	p->spare = piece->next;
-	piece->next = NULL;
-	piece->ready = false;
-	piece->chunk.bytes.len = piece->chunk.skipped = 0;
-	*(lane->first ? &lane->last->next : &lane->first) = piece;
-	lane->last = piece;
-	lane->busy = true;
+	output = p->spare;
+	p->spare = output->next;
+	output->next = NULL;
+	output->ready = false;
+	output->chunk.bytes.len = output->chunk.skipped = 0;
+	*(part->first ? &part->last->next : &part->first) = output;
+	part->last = output;
+	part->busy = true;
 	pthread_cond_signal(&p->work); /* there may be more */
-	work(w, lane, piece);
+	work(w, part, output);
 	return true;
 }
 
 static void release_worker(struct worker *w)
 {
 	column_release(&w->batch);
-	sieve_scratch_release(&w->sieve);
+	task_scratch_release(&w->selecting);
 	buffer_release(&w->scratch);
 }
 
@@ -343,63 +348,63 @@ static void *run_worker(void *pipeline)
 static void start_threads(struct pipeline *p)
 {
 	if (p->max_threads < 2 || (p->taken_bytes < EAGER_AFTER_BYTES &&
-				   p->lanes_done < EAGER_AFTER_LANES))
+				   p->parts_done < EAGER_AFTER_PARTS))
 		return;
 	while (p->thread_count < MIN(p->max_threads, PARALLEL_MAX) &&
 	       thread_start(&p->threads[p->thread_count], run_worker, p))
 		p->thread_count++;
 }
 
-static void free_pieces(struct piece *piece)
+static void free_outputs(struct batch_output *output)
 {
-	while (piece) {
-		struct piece *next = piece->next;
+	while (output) {
+		struct batch_output *next = output->next;
 
-		buffer_release(&piece->chunk.bytes);
-		free(piece);
-		piece = next;
+		buffer_release(&output->chunk.bytes);
+		free(output);
+		output = next;
 	}
 }
 
-static void free_job(struct job *job)
+static void free_task(struct open_task *task)
 {
-	if (job)
-		sieve_release(&job->sieve);
-	free(job);
+	if (task)
+		task_reader_release(&task->task_reader);
+	free(task);
 }
 
-static void drop_first_lane(struct pipeline *p)
+static void drop_first_part(struct pipeline *p)
 {
-	struct lane *lane = p->lanes;
+	struct open_part *part = p->parts;
 
-	p->lanes = lane->next;
-	p->lanes_done++;
-	part_end(lane->cursor);
-	free_pieces(lane->first);
-	if (--lane->job->lanes == 0) {
-		free_job(p->last_job);
-		p->last_job = lane->job;
+	p->parts = part->next;
+	p->parts_done++;
+	part_end(part->cursor);
+	free_outputs(part->first);
+	if (--part->task->parts == 0) {
+		free_task(p->last_task);
+		p->last_task = part->task;
 	}
-	free(lane);
+	free(part);
 }
 
-static int take_piece(struct pipeline *p, struct scan_chunk *chunk,
-		      struct error *err)
+static int take_output(struct pipeline *p, struct scan_chunk *chunk,
+		       struct error *err)
 {
-	struct piece *piece = p->lanes->first;
+	struct batch_output *output = p->parts->first;
 	struct buffer used = chunk->bytes;
 
-	if (piece->rc < 0) {
-		*err = piece->err;
-		return piece->rc;
+	if (output->rc < 0) {
+		*err = output->err;
+		return output->rc;
 	}
-	p->lanes->first = piece->next;
-	p->lanes->queued_bytes -= piece->chunk.bytes.len;
-	p->taken_bytes += piece->chunk.bytes.len;
-	*chunk = piece->chunk;
-	piece->chunk.bytes = used;
-	piece->next = p->spare;
-	p->spare = piece;
+	p->parts->first = output->next;
+	p->parts->queued_bytes -= output->chunk.bytes.len;
+	p->taken_bytes += output->chunk.bytes.len;
+	*chunk = output->chunk;
+	output->chunk.bytes = used;
+	output->next = p->spare;
+	p->spare = output;
 	pthread_cond_signal(&p->work);
 	return 1;
 }
@@ -408,22 +413,22 @@ static int next_locked(struct pipeline *p, struct scan_chunk *chunk,
 		       struct error *err)
 {
 	for (;;) {
-		struct lane *lane = p->lanes;
+		struct open_part *part = p->parts;
 
-		if (!lane && p->next_task >= p->scan->tasks.count)
+		if (!part && p->next_task >= p->scan->tasks.count)
 			return 0;
-		if (lane && lane->first && lane->first->ready)
-			return take_piece(p, chunk, err);
-		if (lane && !lane->first && lane->finished) {
-			if (lane->has_sequel && !add_lane(p, &lane->next, lane))
+		if (part && part->first && part->first->ready)
+			return take_output(p, chunk, err);
+		if (part && !part->first && part->finished) {
+			if (part->has_sequel && !add_part(p, &part->next, part))
 				return error_memory(err);
-			drop_first_lane(p);
+			drop_first_part(p);
 			pthread_cond_signal(&p->work);
 			continue;
 		}
 		start_threads(p);
-		/* No one is at the next piece: quicker to do it than to ask. */
-		if (lane && lane->first)
+		/* No one is at the next batch: quicker to do it than to ask. */
+		if (part && part->first)
 			TRY(cancel_wait(&p->progress, &p->lock, err));
 		else if (!try_work(&p->caller))
 			return error_memory(err);
@@ -452,10 +457,10 @@ void pipeline_free(struct pipeline *p)
 	pthread_mutex_unlock(&p->lock);
 	while (p->thread_count)
 		pthread_join(p->threads[--p->thread_count], NULL);
-	while (p->lanes)
-		drop_first_lane(p);
-	free_job(p->last_job);
-	free_pieces(p->spare);
+	while (p->parts)
+		drop_first_part(p);
+	free_task(p->last_task);
+	free_outputs(p->spare);
 	release_worker(&p->caller);
 	free(p);
 	stats_add(COUNT_OPEN_SCANS, -1);

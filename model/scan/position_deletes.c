@@ -29,7 +29,7 @@ struct position_table {
 };
 
 struct file_input {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct manifest_entry *entry;
 };
 
@@ -102,7 +102,7 @@ static int build_file(void *value, const void *input, struct error *err)
 	const struct file_input *in = input;
 	struct position_file *file = value;
 
-	TRY(datafile_open(&source, in->layout, in->entry,
+	TRY(datafile_open(&source, in->context, in->entry,
 			  &datafile_position_columns, err));
 	stats_add(COUNT_DELETE_FILES_SCANNED, 1);
 	TRY(datafile_read(&source, add_batch, file, err));
@@ -130,12 +130,13 @@ static int load_file(void *context, size_t index, struct error *err)
 					       build_file, clear_file };
 	const struct loader *loader = context;
 	const struct file_input input = {
-		loader->source->layout, loader->source->group.items[index].entry
+		loader->source->context,
+		loader->source->group.items[index].entry
 	};
-	struct digest key = input.layout->place;
+	struct digest key = input.context->place;
 
-	digest_add(&key, entry_identity(input.entry));
-	return memo_get(layout_cache(input.layout), &kind, key, &input,
+	digest_add(&key, manifest_entry_identity(input.entry));
+	return memo_get(table_context_cache(input.context), &kind, key, &input,
 			&loader->table->files[index], err);
 }
 
@@ -162,7 +163,7 @@ static int build_table(void *value, const void *input, struct error *err)
 	if (!table->files)
 		return error_memory(err);
 	table->file_count = count;
-	TRY(parallel_for(count, source->layout->threads, load_file, &loader,
+	TRY(parallel_for(count, source->context->threads, load_file, &loader,
 			 err));
 	for (size_t i = 0; i < count; i++)
 		for (size_t k = 0; k < table->files[i]->removals.count; k++)
@@ -193,7 +194,7 @@ static void collect(const struct position_table *table,
 		size_t middle = low + (high - low) / 2;
 
 		if (compare_paths(table->removals.items[middle]->data_file,
-				  entry_path(data)) < 0)
+				  manifest_entry_path(data)) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -201,18 +202,21 @@ static void collect(const struct position_table *table,
 	for (; low < table->removals.count; low++) {
 		const struct removal *removal = table->removals.items[low];
 
-		if (compare_paths(removal->data_file, entry_path(data)))
+		if (compare_paths(removal->data_file,
+				  manifest_entry_path(data)))
 			break;
 		if (removal->sequence_number >= data->sequence_number &&
-		    location_same_file(removal->data_file, entry_path(data)))
+		    location_same_file(removal->data_file,
+				       manifest_entry_path(data)))
 			roaring_bitmap_or_inplace(rows, removal->rows);
 	}
 }
 
-int positions_deleted(roaring_bitmap_t **out, const struct layout *layout,
-		      const struct delete_match *match,
-		      const struct manifest_entry *data,
-		      struct memo_holds *used, struct error *err)
+int position_deletes_of(roaring_bitmap_t **out,
+			const struct table_context *context,
+			const struct delete_match *match,
+			const struct manifest_entry *data,
+			struct memo_holds *used, struct error *err)
 {
 	static const struct memo_kind kind = { "position table",
 					       sizeof(struct position_table),
@@ -223,11 +227,11 @@ int positions_deleted(roaring_bitmap_t **out, const struct layout *layout,
 		return error_memory(err);
 	for (size_t i = 0; i < match->positions.count; i++) {
 		const struct delete_source source = {
-			.layout = layout, .group = match->positions.items[i]
+			.context = context, .group = match->positions.items[i]
 		};
 		const void *table;
 
-		TRY(delete_group_get(&kind, layout->place, source, &table,
+		TRY(delete_group_get(&kind, context->place, source, &table,
 				     err));
 		TRY(memo_holds_add(used, table, err));
 		collect(table, data, rows);

@@ -9,11 +9,11 @@
  * Gives a new bitmap, also when nothing is deleted. `used` gains holds on the
  * memos behind it.
  */
-MUST_CHECK int positions_deleted(roaring_bitmap_t **out,
-				 const struct layout *layout,
-				 const struct delete_match *match,
-				 const struct manifest_entry *data,
-				 struct memo_holds *used, struct error *err);
+MUST_CHECK int position_deletes_of(roaring_bitmap_t **out,
+				   const struct table_context *context,
+				   const struct delete_match *match,
+				   const struct manifest_entry *data,
+				   struct memo_holds *used, struct error *err);
 
 /* Accepts NULL. */
 void bitmap_free(roaring_bitmap_t *bitmap);

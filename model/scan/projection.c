@@ -3,7 +3,7 @@
 #include "model/scan/constant.h"
 
 struct builder {
-	const struct layout *layout;
+	const struct table_context *context;
 	const struct manifest_entry *entry;
 	bool by_name; /* neither the file nor a mapping gives any id */
 	struct arena *arena;
@@ -61,15 +61,15 @@ static bool can_read(struct type held, struct type wanted)
 }
 
 static int add_children(struct builder *b, struct projection *node,
-			const struct field *shape)
+			const struct field *schema)
 {
-	node->children = arena_array(b->arena, shape->child_count,
+	node->children = arena_array(b->arena, schema->child_count,
 				     sizeof(*node->children));
 	if (!node->children)
 		return error_memory(b->err);
-	node->child_count = shape->child_count;
-	for (size_t i = 0; i < shape->child_count; i++)
-		node->children[i].field = &shape->children[i];
+	node->child_count = schema->child_count;
+	for (size_t i = 0; i < schema->child_count; i++)
+		node->children[i].field = &schema->children[i];
 	return 0;
 }
 
@@ -78,7 +78,7 @@ static int bind_partition(struct builder *b, struct projection *node)
 {
 	const struct partition *partition = b->entry->partition;
 	const struct partition_type *type =
-		layout_spec(b->layout, partition->spec_id);
+		table_context_spec(b->context, partition->spec_id);
 
 	for (size_t i = 0; type && b->entry->content == CONTENT_DATA &&
 			   i < type->spec->field_count;
@@ -144,11 +144,11 @@ static const struct field *find_by_id(const struct field *source, int32_t id,
 }
 
 /* Whether a schema before the one at `index` gave the name to another field. */
-static bool was_taken(const struct layout *layout, size_t index,
+static bool was_taken(const struct table_context *context, size_t index,
 		      const struct schema_column *column)
 {
 	while (index--) {
-		const struct schema *older = layout->schemas.items[index];
+		const struct schema *older = context->schemas.items[index];
 		const struct schema_column *parent =
 			schema_find(older, column->parent->id);
 		const struct field *holder =
@@ -182,12 +182,12 @@ static const struct field *find_by_name(struct builder *b,
 	if (!b->by_name)
 		return NULL;
 	/* Such a file predates any rename, so try the oldest name first. */
-	for (size_t i = 0; i < b->layout->schemas.count; i++) {
+	for (size_t i = 0; i < b->context->schemas.count; i++) {
 		const struct schema_column *column =
-			schema_find(b->layout->schemas.items[i], wanted->id);
+			schema_find(b->context->schemas.items[i], wanted->id);
 
 		known |= column != NULL;
-		found = column && !was_taken(b->layout, i, column) ?
+		found = column && !was_taken(b->context, i, column) ?
 				field_child(source, column->field->name) :
 				NULL;
 		if (found)
@@ -277,19 +277,20 @@ static int bind(struct builder *b, struct projection *node,
 }
 
 int projection_build(struct projection *out, const struct field *wanted,
-		     const struct field *held, const struct layout *layout,
+		     const struct field *held,
+		     const struct table_context *context,
 		     const struct manifest_entry *entry, struct arena *arena,
 		     struct error *err)
 {
 	/* A name mapping knows nothing of a position delete file's columns. */
 	bool is_mapped = entry->content != CONTENT_POSITION_DELETES;
-	const struct field *mapping = is_mapped ? layout->mapping : NULL;
-	struct builder b = { layout, entry, !mapping && !has_ids(held), arena,
+	const struct field *mapping = is_mapped ? context->mapping : NULL;
+	struct builder b = { context, entry, !mapping && !has_ids(held), arena,
 			     err };
 
-	if (b.by_name && is_mapped && layout->mapping_problem)
+	if (b.by_name && is_mapped && context->mapping_problem)
 		return error_damaged(err, "it has no field ids, and %s",
-				     layout->mapping_problem);
+				     context->mapping_problem);
 	*out = (struct projection){ .field = wanted };
 	return bind(&b, out, held, mapping);
 }

@@ -8,6 +8,6 @@
 MUST_CHECK int projection_build(struct projection *out,
 				const struct field *wanted,
 				const struct field *held,
-				const struct layout *layout,
+				const struct table_context *context,
 				const struct manifest_entry *entry,
 				struct arena *arena, struct error *err);

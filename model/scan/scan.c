@@ -3,10 +3,10 @@
 #include "model/scan/datafile.h"
 #include "model/scan/equality_deletes.h"
 
-void scan_init(struct scan *scan, const struct layout *layout,
+void scan_init(struct scan *scan, const struct table_context *context,
 	       const struct schema *schema)
 {
-	scan->layout = layout_ref(layout);
+	scan->context = table_context_ref(context);
 	scan->schema = schema;
 	scan->columns = schema->root;
 }
@@ -21,7 +21,7 @@ int scan_keep_files(struct scan *scan, const struct fileset_query *query,
 int scan_keep_deletes(struct scan *scan, const struct snapshot *snapshot,
 		      const struct delete_index **out, struct error *err)
 {
-	TRY(delete_index_get(scan->layout, snapshot, out, err));
+	TRY(delete_index_get(scan->context, snapshot, out, err));
 	return memo_holds_add(&scan->held, *out, err);
 }
 
@@ -35,7 +35,7 @@ void scan_clear(void *value)
 	vector_release(&scan->tasks);
 	memo_holds_release(&scan->held);
 	arena_release(&scan->arena);
-	layout_unref(scan->layout);
+	table_context_unref(scan->context);
 }
 
 /* A delete file's rows are what it records. */
@@ -44,7 +44,7 @@ static int describe_deletes(struct scan *scan,
 			    struct error *err)
 {
 	if (entry->content == CONTENT_EQUALITY_DELETES)
-		return equality_columns(&scan->columns, scan->layout,
+		return equality_columns(&scan->columns, scan->context,
 					scan->schema, entry, &scan->arena, err);
 	scan->columns = datafile_position_columns;
 	return 0;
@@ -59,12 +59,12 @@ static int build(void *value, const void *input, struct error *err)
 	struct scan *scan = value;
 	size_t first = 0;
 
-	scan_init(scan, files.layout, query->schema);
+	scan_init(scan, files.context, query->schema);
 	files.content = query->file ? FILES_ALL : FILES_DATA;
 	TRY(scan_keep_files(scan, &files, &set, err));
 	if (query->file)
-		TRY(naming_find_location(&set->naming, span_of(query->file),
-					 &first, err));
+		TRY(file_names_find_location(&set->names, span_of(query->file),
+					     &first, err));
 	if (query->file && set->entries.items[first]->content != CONTENT_DATA)
 		TRY(describe_deletes(scan, set->entries.items[first], err));
 	else
@@ -73,7 +73,7 @@ static int build(void *value, const void *input, struct error *err)
 		const struct manifest_entry *entry = set->entries.items[i];
 
 		if (!query->file || i == first ||
-		    (naming_is_repeat(&set->naming, i) &&
+		    (file_names_is_repeat(&set->names, i) &&
 		     entry->content == set->entries.items[first]->content &&
 		     !strcmp(entry->path, query->file)))
 			TRY(vector_add(&scan->tasks, err,
@@ -92,8 +92,8 @@ int scan_get(const struct scan_query *query, const struct scan **out,
 
 	digest_add(&key, query->schema->identity);
 	digest_add_text(&key, query->file);
-	return memo_get(layout_cache(query->files.layout), &kind, key, query,
-			out, err);
+	return memo_get(table_context_cache(query->files.context), &kind, key,
+			query, out, err);
 }
 
 int scan_task_identity(const struct scan *scan, const struct scan_task *task,
@@ -104,9 +104,9 @@ int scan_task_identity(const struct scan *scan, const struct scan_task *task,
 	if (task->change != CHANGE_NONE)
 		return 0;
 	TRY(delete_index_match(task->live_under, task->entry, &match, err));
-	*out = entry_identity(task->entry);
-	digest_add(out, scan->layout->place);
-	digest_add(out, scan->layout->mapping_identity);
+	*out = manifest_entry_identity(task->entry);
+	digest_add(out, scan->context->place);
+	digest_add(out, scan->context->mapping_identity);
 	digest_add(out, scan->schema->identity);
 	digest_add(out, match.positions_identity);
 	digest_add(out, match.equalities_identity);

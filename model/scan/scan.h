@@ -22,7 +22,7 @@ struct scan_task {
 /* A memo. */
 struct scan {
 	struct memo memo;
-	struct layout *layout;
+	struct table_context *context;
 	const struct schema *schema;
 	struct field columns; /* the schema's, or a delete file's own */
 	VECTOR(struct scan_task) tasks;
@@ -33,7 +33,7 @@ struct scan {
 
 struct scan_query {
 	struct fileset_query files;  /* `content` is ignored */
-	const struct schema *schema; /* one of the layout's */
+	const struct schema *schema; /* one of the context's */
 	const char *file;	     /* optional: only this recorded location */
 };
 
@@ -50,7 +50,7 @@ MUST_CHECK int scan_task_identity(const struct scan *scan,
 				  struct digest *out, struct error *err);
 
 /* For planners. What the two getters give is held as long as the scan. */
-void scan_init(struct scan *scan, const struct layout *layout,
+void scan_init(struct scan *scan, const struct table_context *context,
 	       const struct schema *schema);
 
 MUST_CHECK int scan_keep_files(struct scan *scan,

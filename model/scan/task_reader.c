@@ -9,56 +9,57 @@ enum {
 	LISTED = 4
 };
 
-static int want_key_columns(struct sieve *sieve,
+static int want_key_columns(struct task_reader *reader,
 			    const struct equality_table *table,
 			    struct error *err)
 {
 	for (size_t i = 0; i < table->key.count; i++) {
-		if (field_find(&sieve->wanted, table->key.ids[i]))
+		if (field_find(&reader->wanted, table->key.ids[i]))
 			continue;
-		for (size_t k = sieve->columns.count;
-		     k < sieve->wanted.child_count; k++)
-			TRY(vector_add(&sieve->columns, err,
-				       sieve->wanted.children[k]));
-		TRY(vector_add(&sieve->columns, err,
+		for (size_t k = reader->columns.count;
+		     k < reader->wanted.child_count; k++)
+			TRY(vector_add(&reader->columns, err,
+				       reader->wanted.children[k]));
+		TRY(vector_add(&reader->columns, err,
 			       table->columns.children[i]));
-		sieve->wanted.children = sieve->columns.items;
-		sieve->wanted.child_count = sieve->columns.count;
+		reader->wanted.children = reader->columns.items;
+		reader->wanted.child_count = reader->columns.count;
 	}
 	return 0;
 }
 
-static int load_deletes(struct sieve *sieve, const struct scan *scan,
+static int load_deletes(struct task_reader *reader, const struct scan *scan,
 			const struct delete_index *index,
-			struct sieve_deletes *out, struct error *err)
+			struct task_deletes *out, struct error *err)
 {
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
 
-	TRY(delete_index_match(index, sieve->task->entry, &match, err));
+	TRY(delete_index_match(index, reader->task->entry, &match, err));
 	if (match.positions.count)
-		TRY(positions_deleted(&out->positions, scan->layout, &match,
-				      sieve->task->entry, &out->sources, err));
+		TRY(position_deletes_of(&out->positions, scan->context, &match,
+					reader->task->entry, &out->sources,
+					err));
 	for (size_t i = 0; i < match.equalities.count; i++) {
 		TRY(vector_add(&out->equalities, err, NULL));
-		TRY(equality_table_get(scan->layout, scan->schema,
+		TRY(equality_table_get(scan->context, scan->schema,
 				       &match.equalities.items[i],
 				       &out->equalities.items[i], err));
-		TRY(want_key_columns(sieve, out->equalities.items[i], err));
+		TRY(want_key_columns(reader, out->equalities.items[i], err));
 	}
 	return 0;
 }
 
-int sieve_open(struct sieve *sieve, const struct scan *scan,
-	       const struct scan_task *task, struct error *err)
+int task_reader_open(struct task_reader *reader, const struct scan *scan,
+		     const struct scan_task *task, struct error *err)
 {
-	sieve->task = task;
-	sieve->wanted = scan->columns;
-	TRY(load_deletes(sieve, scan, task->live_under, &sieve->live_under,
+	reader->task = task;
+	reader->wanted = scan->columns;
+	TRY(load_deletes(reader, scan, task->live_under, &reader->live_under,
 			 err));
-	TRY(load_deletes(sieve, scan, task->dead_under, &sieve->dead_under,
+	TRY(load_deletes(reader, scan, task->dead_under, &reader->dead_under,
 			 err));
-	TRY(datafile_open(&sieve->file, scan->layout, task->entry,
-			  &sieve->wanted, err));
+	TRY(datafile_open(&reader->file, scan->context, task->entry,
+			  &reader->wanted, err));
 	if (task->entry->content != CONTENT_DATA)
 		stats_add(COUNT_DELETE_FILES_SCANNED, 1);
 	else
@@ -79,13 +80,14 @@ static roaring_uint32_iterator_t seek(const roaring_bitmap_t *bitmap,
 	return at;
 }
 
-bool sieve_may_keep(const struct sieve *sieve, uint64_t begin, uint64_t end)
+bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,
+			  uint64_t end)
 {
 	roaring_uint32_iterator_t at;
 
-	if (begin >= end || !sieve->task->only)
+	if (begin >= end || !reader->task->only)
 		return begin < end;
-	at = seek(sieve->task->only, begin);
+	at = seek(reader->task->only, begin);
 	return at.has_value && at.current_value < end;
 }
 
@@ -100,10 +102,10 @@ static void mark_positions(const roaring_bitmap_t *bitmap, uint64_t first_row,
 		marks[at.current_value - first_row] |= mark;
 }
 
-static int mark_deleted(const struct sieve *sieve,
-			const struct sieve_deletes *deletes,
+static int mark_deleted(const struct task_reader *reader,
+			const struct task_deletes *deletes,
 			const struct row_set *all, uint64_t first_row,
-			uint8_t mark, struct sieve_scratch *scratch,
+			uint8_t mark, struct task_scratch *scratch,
 			struct error *err)
 {
 	uint8_t *marks = buffer_items(&scratch->marks);
@@ -119,33 +121,34 @@ static int mark_deleted(const struct sieve *sieve,
 		for (size_t i = 0; i < all->count; i++)
 			if (equality_table_deletes(
 				    table, keys[i],
-				    sieve->task->entry->sequence_number))
+				    reader->task->entry->sequence_number))
 				marks[i] |= mark;
 	}
 	return 0;
 }
 
-int sieve_select(const struct sieve *sieve, const struct column *batch,
-		 uint64_t first_row, size_t skip, struct sieve_scratch *scratch,
-		 struct row_set *out, struct error *err)
+int task_reader_select(const struct task_reader *reader,
+		       const struct column *batch, uint64_t first_row,
+		       size_t skip, struct task_scratch *scratch,
+		       struct row_set *out, struct error *err)
 {
-	const struct scan_task *task = sieve->task;
+	const struct scan_task *task = reader->task;
 	uint8_t wanted = (task->dead_under ? DELETED_BY_OTHER : 0) |
 			 (task->only ? LISTED : 0);
 	uint8_t *marks = buffer_resize(&scratch->marks, batch->count);
 	uint32_t *slots;
 
 	TRY(buffer_check(&scratch->marks, err));
-	TRY(row_set_of_all(out, &sieve->file.projection, batch, &scratch->slots,
-			   err));
-	if (!skip && !wanted && !sieve->live_under.positions &&
-	    !sieve->live_under.equalities.count)
+	TRY(row_set_of_all(out, &reader->file.projection, batch,
+			   &scratch->slots, err));
+	if (!skip && !wanted && !reader->live_under.positions &&
+	    !reader->live_under.equalities.count)
 		return 0;
 	memset(marks, 0, batch->count);
 	mark_positions(task->only, first_row, batch->count, LISTED, marks);
-	TRY(mark_deleted(sieve, &sieve->live_under, out, first_row, DELETED,
+	TRY(mark_deleted(reader, &reader->live_under, out, first_row, DELETED,
 			 scratch, err));
-	TRY(mark_deleted(sieve, &sieve->dead_under, out, first_row,
+	TRY(mark_deleted(reader, &reader->dead_under, out, first_row,
 			 DELETED_BY_OTHER, scratch, err));
 
 	slots = buffer_items(&scratch->slots);
@@ -157,7 +160,7 @@ int sieve_select(const struct sieve *sieve, const struct column *batch,
 	return 0;
 }
 
-static void release_deletes(struct sieve_deletes *deletes)
+static void release_deletes(struct task_deletes *deletes)
 {
 	bitmap_free(deletes->positions);
 	memo_holds_release(&deletes->sources);
@@ -166,15 +169,15 @@ static void release_deletes(struct sieve_deletes *deletes)
 	vector_release(&deletes->equalities);
 }
 
-void sieve_release(struct sieve *sieve)
+void task_reader_release(struct task_reader *reader)
 {
-	datafile_release(&sieve->file);
-	release_deletes(&sieve->live_under);
-	release_deletes(&sieve->dead_under);
-	vector_release(&sieve->columns);
+	datafile_release(&reader->file);
+	release_deletes(&reader->live_under);
+	release_deletes(&reader->dead_under);
+	vector_release(&reader->columns);
 }
 
-void sieve_scratch_release(struct sieve_scratch *scratch)
+void task_scratch_release(struct task_scratch *scratch)
 {
 	buffer_release(&scratch->slots);
 	buffer_release(&scratch->digests);

@@ -16,7 +16,7 @@ enum {
 	MARK_REPEAT = 2
 };
 
-struct naming_slot {
+struct file_names_slot {
 	uint32_t hash;
 	uint32_t number; /* the item's index plus one; 0 in an empty slot */
 };
@@ -113,53 +113,53 @@ static struct span name_for(struct span location, bool hashed,
 	return buffer_span(scratch);
 }
 
-static struct span location_at(const struct naming *naming, size_t index)
+static struct span location_at(const struct file_names *names, size_t index)
 {
-	return naming->location(naming->items, index);
+	return names->location(names->items, index);
 }
 
-static struct span name_at(const struct naming *naming, size_t index,
+static struct span name_at(const struct file_names *names, size_t index,
 			   struct buffer *scratch)
 {
-	return name_for(location_at(naming, index),
-			naming->marks[index] & MARK_HASHED, scratch);
+	return name_for(location_at(names, index),
+			names->marks[index] & MARK_HASHED, scratch);
 }
 
-static struct naming_slot *probe(const struct naming *naming, struct span name,
-				 uint32_t hash, struct buffer *scratch)
+static struct file_names_slot *probe(const struct file_names *names,
+				     struct span name, uint32_t hash,
+				     struct buffer *scratch)
 {
 	for (size_t i = hash;; i++) {
-		struct naming_slot *slot =
-			&naming->slots[i & (naming->slot_count - 1)];
+		struct file_names_slot *slot =
+			&names->slots[i & (names->slot_count - 1)];
 
 		if (!slot->number ||
 		    (slot->hash == hash &&
-		     span_equal(name_at(naming, slot->number - 1, scratch),
+		     span_equal(name_at(names, slot->number - 1, scratch),
 				name)))
 			return slot;
 	}
 }
 
 /* Fetches their slots ahead, which a large folder has in no processor cache. */
-static void hash_batch(const struct naming *naming, size_t first,
+static void hash_batch(const struct file_names *names, size_t first,
 		       uint32_t hashes[BATCH], struct buffer *scratch)
 {
-	for (size_t i = 0; i < MIN(BATCH, naming->count - first); i++) {
-		hashes[i] = (uint32_t)hash_span(
-			name_at(naming, first + i, scratch));
+	for (size_t i = 0; i < MIN(BATCH, names->count - first); i++) {
+		hashes[i] =
+			(uint32_t)hash_span(name_at(names, first + i, scratch));
 		__builtin_prefetch(
-			&naming->slots[hashes[i] & (naming->slot_count - 1)],
-			1);
+			&names->slots[hashes[i] & (names->slot_count - 1)], 1);
 	}
 }
 
 /* The first slot that is empty or has this hash, found without the name. */
-static struct naming_slot *probe_hash(const struct naming *naming,
-				      uint32_t hash)
+static struct file_names_slot *probe_hash(const struct file_names *names,
+					  uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
-		struct naming_slot *slot =
-			&naming->slots[i & (naming->slot_count - 1)];
+		struct file_names_slot *slot =
+			&names->slots[i & (names->slot_count - 1)];
 
 		if (!slot->number || slot->hash == hash)
 			return slot;
@@ -170,7 +170,7 @@ static struct naming_slot *probe_hash(const struct naming *naming,
  * Indexes every item under its present name. Gives 1 after marking the items
  * that clash, for another round: a hashed name can clash in its turn.
  */
-static int index_names(struct naming *naming, struct error *err)
+static int index_names(struct file_names *names, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer mine = { 0 };
 	SCOPED(buffer_release) struct buffer theirs = { 0 };
@@ -178,41 +178,42 @@ static int index_names(struct naming *naming, struct error *err)
 	bool clashed = false, changed = false;
 	uint32_t hashes[BATCH];
 
-	memset(naming->slots, 0, naming->slot_count * sizeof(*naming->slots));
-	for (size_t i = 0; i < naming->count; i++) {
-		struct naming_slot *slot;
+	memset(names->slots, 0, names->slot_count * sizeof(*names->slots));
+	for (size_t i = 0; i < names->count; i++) {
+		struct file_names_slot *slot;
 		uint32_t hash;
 
 		if (i % BATCH == 0)
-			hash_batch(naming, i, hashes, &mine);
+			hash_batch(names, i, hashes, &mine);
 		hash = hashes[i % BATCH];
-		slot = probe_hash(naming, hash);
+		slot = probe_hash(names, hash);
 		if (slot->number)
-			slot = probe(naming, name_at(naming, i, &mine), hash,
+			slot = probe(names, name_at(names, i, &mine), hash,
 				     &theirs);
 		if (!slot->number) {
-			*slot = (struct naming_slot){ hash, (uint32_t)i + 1 };
-		} else if (span_equal(location_at(naming, i),
-				      location_at(naming, slot->number - 1))) {
-			naming->marks[i] |= MARK_REPEAT;
+			*slot = (struct file_names_slot){ hash,
+							  (uint32_t)i + 1 };
+		} else if (span_equal(location_at(names, i),
+				      location_at(names, slot->number - 1))) {
+			names->marks[i] |= MARK_REPEAT;
 		} else {
-			naming->marks[slot->number - 1] |= clashes;
+			names->marks[slot->number - 1] |= clashes;
 			clashed = true;
 		}
 	}
 	/*
 	 * All who share the name, repeats too; backwards, so the first is last.
 	 */
-	for (size_t i = naming->count; clashed && i-- > 0;) {
-		struct span name = name_at(naming, i, &mine);
+	for (size_t i = names->count; clashed && i-- > 0;) {
+		struct span name = name_at(names, i, &mine);
 		size_t first =
-			probe(naming, name, (uint32_t)hash_span(name), &theirs)
+			probe(names, name, (uint32_t)hash_span(name), &theirs)
 				->number -
 			1;
 
-		if (first <= i && (naming->marks[first] & clashes)) {
-			changed |= !(naming->marks[i] & MARK_HASHED);
-			naming->marks[i] = MARK_HASHED;
+		if (first <= i && (names->marks[first] & clashes)) {
+			changed |= !(names->marks[i] & MARK_HASHED);
+			names->marks[i] = MARK_HASHED;
 		}
 	}
 	if (mine.failed || theirs.failed)
@@ -224,78 +225,78 @@ static int index_names(struct naming *naming, struct error *err)
 		       clashed;
 }
 
-int naming_build(struct naming *naming, struct error *err)
+int file_names_build(struct file_names *names, struct error *err)
 {
 	int rc;
 
-	for (naming->slot_count = 4;
-	     naming->slot_count < naming->count + naming->count / 2 + 1;)
-		naming->slot_count *= 2;
-	naming->marks = calloc(naming->count + 1, 1);
-	naming->slots =
-		reallocarray(NULL, naming->slot_count, sizeof(*naming->slots));
-	if (!naming->marks || !naming->slots || naming->count >= UINT32_MAX)
+	for (names->slot_count = 4;
+	     names->slot_count < names->count + names->count / 2 + 1;)
+		names->slot_count *= 2;
+	names->marks = calloc(names->count + 1, 1);
+	names->slots =
+		reallocarray(NULL, names->slot_count, sizeof(*names->slots));
+	if (!names->marks || !names->slots || names->count >= UINT32_MAX)
 		return error_memory(err);
-	while ((rc = index_names(naming, err)) > 0)
+	while ((rc = index_names(names, err)) > 0)
 		continue;
 	return rc;
 }
 
-void naming_put(const struct naming *naming, size_t index, struct buffer *out)
+void file_names_put(const struct file_names *names, size_t index,
+		    struct buffer *out)
 {
 	SCOPED(buffer_release) struct buffer scratch = { 0 };
 
-	buffer_put(out, name_at(naming, index, &scratch));
+	buffer_put(out, name_at(names, index, &scratch));
 	out->failed |= scratch.failed;
 }
 
-bool naming_is_repeat(const struct naming *naming, size_t index)
+bool file_names_is_repeat(const struct file_names *names, size_t index)
 {
-	return naming->marks[index] & MARK_REPEAT;
+	return names->marks[index] & MARK_REPEAT;
 }
 
-int naming_find(const struct naming *naming, struct span name, size_t *index,
-		struct error *err)
+int file_names_find(const struct file_names *names, struct span name,
+		    size_t *index, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer scratch = { 0 };
 
-	*index =
-		(size_t)probe(naming, name, (uint32_t)hash_span(name), &scratch)
-			->number -
-		1;
+	*index = (size_t)probe(names, name, (uint32_t)hash_span(name), &scratch)
+			 ->number -
+		 1;
 	TRY(buffer_check(&scratch, err));
-	return *index == NAMING_ABSENT ?
+	return *index == FILE_NAMES_ABSENT ?
 		       error_set(err, -ENOENT, "no such file") :
 		       0;
 }
 
-int naming_find_location(const struct naming *naming, struct span location,
-			 size_t *index, struct error *err)
+int file_names_find_location(const struct file_names *names,
+			     struct span location, size_t *index,
+			     struct error *err)
 {
 	SCOPED(buffer_release) struct buffer scratch = { 0 };
 
 	for (int hashed = 0; hashed <= 1; hashed++) {
-		int rc = naming_find(naming,
-				     name_for(location, hashed, &scratch),
-				     index, err);
+		int rc = file_names_find(names,
+					 name_for(location, hashed, &scratch),
+					 index, err);
 
 		TRY(buffer_check(&scratch, err));
-		if (rc == 0 ?
-			    span_equal(location_at(naming, *index), location) :
-			    rc != -ENOENT)
+		if (rc == 0 ? span_equal(location_at(names, *index), location) :
+			      rc != -ENOENT)
 			return rc;
 	}
 	return error_set(err, -ENOENT, "no such file");
 }
 
-size_t naming_bytes(const struct naming *naming)
+size_t file_names_bytes(const struct file_names *names)
 {
-	return naming->count + naming->slot_count * sizeof(*naming->slots);
+	return names->count + names->slot_count * sizeof(*names->slots);
 }
 
-void naming_release(struct naming *naming)
+void file_names_release(struct file_names *names)
 {
-	free(naming->marks);
-	free(naming->slots);
-	*naming = (struct naming){ 0 };
+	free(names->marks);
+	free(names->slots);
+	*names = (struct file_names){ 0 };
 }

@@ -2,7 +2,7 @@
 
 #include "model/base/limits.h"
 
-bool recorded_id(struct span json, int32_t *out)
+bool json_fields_id(struct span json, int32_t *out)
 {
 	int64_t number = jscan_int64_or(json, UNKNOWN);
 
@@ -10,13 +10,13 @@ bool recorded_id(struct span json, int32_t *out)
 	return number >= 0 && number <= INT32_MAX;
 }
 
-bool recorded_optional(struct span json, int64_t *out)
+bool json_fields_optional(struct span json, int64_t *out)
 {
 	*out = UNKNOWN;
 	return !json.len || jscan_int64(json, out);
 }
 
-size_t recorded_count(struct span array)
+size_t json_fields_count(struct span array)
 {
 	struct span item;
 	size_t count = 0;
@@ -37,15 +37,15 @@ static int copy_text(struct span json, struct arena *arena, const char **out,
 	return *out ? strlen(*out) != text.len : error_memory(err);
 }
 
-int recorded_text(struct span json, struct arena *arena, const char **out,
-		  struct error *err)
+int json_fields_text(struct span json, struct arena *arena, const char **out,
+		     struct error *err)
 {
 	TRY(copy_text(json, arena, out, err));
 	return 0;
 }
 
-int recorded_name(struct span json, const char *what, struct arena *arena,
-		  const char **out, struct error *err)
+int json_fields_name(struct span json, const char *what, struct arena *arena,
+		     const char **out, struct error *err)
 {
 	int rc;
 
@@ -56,8 +56,8 @@ int recorded_name(struct span json, const char *what, struct arena *arena,
 			rc;
 }
 
-int recorded_check_location(struct span location, const char *what,
-			    struct error *err)
+int json_fields_check_location(struct span location, const char *what,
+			       struct error *err)
 {
 	if (!location.len)
 		return error_damaged(err, "%s is missing", what);

@@ -136,7 +136,7 @@ void metadata_unref(struct metadata *metadata)
 	vector_release(&metadata->warnings);
 	properties_release(&metadata->properties);
 	buffer_release(&metadata->rest);
-	layout_unref(metadata->layout);
+	table_context_unref(metadata->context);
 	arena_release(&metadata->arena);
 	free(metadata->slots);
 	free(metadata);

@@ -25,7 +25,7 @@ struct ref {
 struct metadata {
 	atomic_uint refs;
 	struct digest identity; /* no other version in this process has it */
-	struct layout *layout;
+	struct table_context *context;
 
 	const char *file; /* where it was read from, normalised */
 	const char *reason;

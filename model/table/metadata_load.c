@@ -10,7 +10,7 @@
 struct members {
 	struct span format_version, uuid, location, last_updated_ms;
 	struct span properties, current_snapshot_id, refs;
-	struct layout_input layout;
+	struct table_context_input context;
 };
 
 static void find_members(struct span json, struct members *m)
@@ -23,12 +23,12 @@ static void find_members(struct span json, struct members *m)
 		{ SPAN("properties"), &m->properties },
 		{ SPAN("current-snapshot-id"), &m->current_snapshot_id },
 		{ SPAN("refs"), &m->refs },
-		{ SPAN("schemas"), &m->layout.schemas },
-		{ SPAN("schema"), &m->layout.schema },
-		{ SPAN("current-schema-id"), &m->layout.current_schema_id },
-		{ SPAN("partition-specs"), &m->layout.specs },
-		{ SPAN("partition-spec"), &m->layout.spec },
-		{ SPAN("default-spec-id"), &m->layout.default_spec_id },
+		{ SPAN("schemas"), &m->context.schemas },
+		{ SPAN("schema"), &m->context.schema },
+		{ SPAN("current-schema-id"), &m->context.current_schema_id },
+		{ SPAN("partition-specs"), &m->context.specs },
+		{ SPAN("partition-spec"), &m->context.spec },
+		{ SPAN("default-spec-id"), &m->context.default_spec_id },
 	};
 
 	jscan_object(json.data, json.data + json.len, keys, COUNT_OF(keys));
@@ -54,18 +54,18 @@ static int load_head(struct metadata *metadata, struct members *m,
 	    m->refs.len != jscan_members(m->refs).len)
 		return error_damaged(err,
 				     "properties or refs is not an object");
-	m->layout.format_version = (int)version;
+	m->context.format_version = (int)version;
 	metadata->last_updated_ms = jscan_int64_or(m->last_updated_ms, UNKNOWN);
-	TRY(recorded_text(m->uuid, &metadata->arena, &metadata->uuid, err));
-	TRY(recorded_name(m->location, "location", &metadata->arena,
-			  &metadata->location, err));
+	TRY(json_fields_text(m->uuid, &metadata->arena, &metadata->uuid, err));
+	TRY(json_fields_name(m->location, "location", &metadata->arena,
+			     &metadata->location, err));
 	return properties_merge_json(&metadata->properties, m->properties, err);
 }
 
 /* Taken for absent, a setting would make expire/ wrong. */
 static bool take_retention(struct span ref, const char *key, int64_t *out)
 {
-	return recorded_optional(jscan_get(ref, key), out);
+	return json_fields_optional(jscan_get(ref, key), out);
 }
 
 static int add_ref(struct metadata *metadata, const struct jscan_member *member,
@@ -163,13 +163,14 @@ static struct digest incarnation_of(const struct metadata *metadata,
 	if (!previous || strcmp(previous->uuid, metadata->uuid) != 0)
 		return fresh;
 	if (shared || !previous->snapshots.count)
-		return previous->layout->incarnation;
+		return previous->context->incarnation;
 	digest_add(&fresh, metadata->identity);
 	return fresh;
 }
 
-static int load_layout(struct metadata *metadata, struct layout_input *input,
-		       const struct metadata *previous, struct error *err)
+static int load_context(struct metadata *metadata,
+			struct table_context_input *input,
+			const struct metadata *previous, struct error *err)
 {
 	struct span list = { 0 };
 
@@ -182,17 +183,17 @@ static int load_layout(struct metadata *metadata, struct layout_input *input,
 	if (metadata->snapshots.count)
 		list = snapshot_details(metadata->snapshots.items[0])
 			       .manifest_list;
-	TRY(recorded_text(list, &metadata->arena, &input->clues.manifest_list,
-			  err));
-	return layout_load(&metadata->layout, input,
-			   previous ? previous->layout : NULL, err);
+	TRY(json_fields_text(list, &metadata->arena,
+			     &input->clues.manifest_list, err));
+	return table_context_load(&metadata->context, input,
+				  previous ? previous->context : NULL, err);
 }
 
 static int load(struct metadata *metadata, const struct metadata_origin *origin,
 		const struct metadata *previous, struct error *err)
 {
 	SCOPED(file_release) struct file *file = NULL;
-	struct members m = { .layout.origin = origin };
+	struct members m = { .context.origin = origin };
 	int shared;
 
 	metadata->file =
@@ -208,7 +209,7 @@ static int load(struct metadata *metadata, const struct metadata_origin *origin,
 		TRY(file_io_open_whole(&origin->io, origin->location,
 				       LIMIT_METADATA_BYTES, &file, err));
 	stats_add(COUNT_METADATA_FILES_PARSED, 1);
-	shared = metadata_scan(metadata, file, previous, err);
+	shared = metadata_parse(metadata, file, previous, err);
 	TRY(shared);
 	find_members(buffer_span(&metadata->rest), &m);
 	TRY(load_head(metadata, &m, err));
@@ -220,8 +221,8 @@ static int load(struct metadata *metadata, const struct metadata_origin *origin,
 		  metadata_snapshot(metadata, previous->current->id)
 				  ->timestamp_ms ==
 			  previous->current->timestamp_ms;
-	m.layout.incarnation = incarnation_of(metadata, previous, shared);
-	return load_layout(metadata, &m.layout, previous, err);
+	m.context.incarnation = incarnation_of(metadata, previous, shared);
+	return load_context(metadata, &m.context, previous, err);
 }
 
 int metadata_load(struct metadata **out, const struct metadata_origin *origin,

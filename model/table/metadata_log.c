@@ -5,7 +5,7 @@ static struct span location_at(const void *locations, size_t index)
 	return ((const struct span *)locations)[index];
 }
 
-static int add(struct metadata_files *files, struct span location,
+static int add(struct metadata_log *files, struct span location,
 	       struct error *err)
 {
 	location.data = arena_copy(&files->arena, location);
@@ -21,44 +21,46 @@ static int build(void *value, const void *input, struct error *err)
 	struct span rest = jscan_elements(
 			    metadata_member(metadata, "metadata-log")),
 		    item;
-	struct metadata_files *files = value;
+	struct metadata_log *files = value;
 
 	while (jscan_next_element(&rest, &item)) {
 		recorded.len = 0;
 		jscan_put_text(&recorded, jscan_get(item, "metadata-file"));
 		TRY(buffer_check(&recorded, err));
-		TRY(recorded_check_location(buffer_span(&recorded),
-					    "a metadata-file in metadata-log",
-					    err));
-		TRY(locator_resolve(&metadata->layout->locator,
+		TRY(json_fields_check_location(
+			buffer_span(&recorded),
+			"a metadata-file in metadata-log", err));
+		TRY(locator_resolve(&metadata->context->locator,
 				    buffer_span(&recorded), &location, err));
 		TRY(add(files, buffer_span(&location), err));
 	}
 	TRY(add(files, span_of(metadata->file), err));
-	files->naming = (struct naming){ files->locations.items,
-					 files->locations.count, location_at };
-	TRY(naming_build(&files->naming, err));
+	files->names =
+		(struct file_names){ files->locations.items,
+				     files->locations.count, location_at };
+	TRY(file_names_build(&files->names, err));
 	files->memo.bytes = vector_bytes(&files->locations) +
-			    naming_bytes(&files->naming) + files->arena.bytes;
+			    file_names_bytes(&files->names) +
+			    files->arena.bytes;
 	return 0;
 }
 
 static void clear(void *value)
 {
-	struct metadata_files *files = value;
+	struct metadata_log *files = value;
 
-	naming_release(&files->naming);
+	file_names_release(&files->names);
 	vector_release(&files->locations);
 	arena_release(&files->arena);
 }
 
-int metadata_files_get(const struct metadata *metadata,
-		       const struct metadata_files **out, struct error *err)
+int metadata_log_get(const struct metadata *metadata,
+		     const struct metadata_log **out, struct error *err)
 {
 	static const struct memo_kind kind = { "metadata files",
-					       sizeof(struct metadata_files),
+					       sizeof(struct metadata_log),
 					       build, clear };
 
-	return memo_get(layout_cache(metadata->layout), &kind,
+	return memo_get(table_context_cache(metadata->context), &kind,
 			metadata->identity, metadata, out, err);
 }

@@ -4,14 +4,14 @@
 #include "model/table/file_names.h"
 #include "model/table/metadata.h"
 
-struct metadata_files {
+struct metadata_log {
 	struct memo memo;
 	VECTOR(struct span) locations; /* resolved, each with a NUL after it */
-	struct naming naming;
+	struct file_names names;
 	struct arena arena;
 };
 
 /* Holds the list, until memo_drop(). The files need not exist. */
-MUST_CHECK int metadata_files_get(const struct metadata *metadata,
-				  const struct metadata_files **out,
-				  struct error *err);
+MUST_CHECK int metadata_log_get(const struct metadata *metadata,
+				const struct metadata_log **out,
+				struct error *err);

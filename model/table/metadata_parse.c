@@ -150,8 +150,8 @@ static int open_text(struct file *file, struct file **out, struct error *err)
 	return file_from_memory(out, &text, err);
 }
 
-int metadata_scan(struct metadata *metadata, struct file *file,
-		  const struct metadata *previous, struct error *err)
+int metadata_parse(struct metadata *metadata, struct file *file,
+		   const struct metadata *previous, struct error *err)
 {
 	SCOPED(file_release) struct file *text = NULL;
 	struct scan s = { .metadata = metadata,

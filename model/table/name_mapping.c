@@ -49,8 +49,8 @@ static int parse_list(struct field *parent, const json_t *list,
 	return 0;
 }
 
-int mapping_parse(struct field *root, const char *json, struct arena *arena,
-		  struct error *err)
+int name_mapping_parse(struct field *root, const char *json,
+		       struct arena *arena, struct error *err)
 {
 	json_error_t problem;
 	json_t *list = json_loads(json, 0, &problem);

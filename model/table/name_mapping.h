@@ -6,5 +6,5 @@
 #include "model/types/field.h"
 
 /* Gives a tree with a child for each name, and only ids and names in it. */
-MUST_CHECK int mapping_parse(struct field *root, const char *json,
-			     struct arena *arena, struct error *err);
+MUST_CHECK int name_mapping_parse(struct field *root, const char *json,
+				  struct arena *arena, struct error *err);

@@ -77,7 +77,7 @@ int partition_put_human(struct buffer *out, enum transform transform,
 		escape_base64(out, value->value.bytes);
 		return 0;
 	}
-	TRY(spell_plain(out, type, value->value, err));
+	TRY(value_text_plain(out, type, value->value, err));
 	if (type.kind == TYPE_TIME || type_is_timestamp(type))
 		drop_zero_fraction(out, start, type.scale);
 	return 0;

@@ -31,7 +31,7 @@ static int parse_child(struct parser *p, const struct field *parent,
 	struct schema_column column = { .field = field, .parent = parent };
 	size_t parent_len = p->path.len;
 
-	if (!recorded_id(id, &field->id))
+	if (!json_fields_id(id, &field->id))
 		return error_damaged(p->err, "the field '%s' has no valid id",
 				     field->name);
 	if (p->schema->columns.count >= LIMIT_COLUMNS)
@@ -70,10 +70,11 @@ static int parse_field(struct parser *p, const struct field *parent,
 
 	jscan_object(json.data, json.data + json.len, keys, COUNT_OF(keys));
 	field->required = span_is(required, "true");
-	TRY(recorded_name(name, "a field's name", &p->schema->arena,
-			  &field->name, p->err));
+	TRY(json_fields_name(name, "a field's name", &p->schema->arena,
+			     &field->name, p->err));
 	if (doc.len)
-		TRY(recorded_text(doc, &p->schema->arena, &field->doc, p->err));
+		TRY(json_fields_text(doc, &p->schema->arena, &field->doc,
+				     p->err));
 	return parse_child(p, parent, field, id, type);
 }
 
@@ -84,7 +85,7 @@ static int parse_struct(struct parser *p, struct field *field, struct span json)
 	if (!fields.len)
 		return error_damaged(p->err, "a struct has no list of fields");
 	field->type.kind = TYPE_STRUCT;
-	TRY(add_children(p, field, recorded_count(fields)));
+	TRY(add_children(p, field, json_fields_count(fields)));
 	for (size_t i = 0; jscan_next_element(&fields, &item); i++)
 		TRY(parse_field(p, field, &field->children[i], item));
 	return 0;
@@ -121,8 +122,8 @@ static int parse_type(struct parser *p, struct field *field, struct span json)
 	struct span kind;
 
 	if (jscan_is_string(json)) {
-		TRY(recorded_text(json, &p->schema->arena, &field->type_name,
-				  p->err));
+		TRY(json_fields_text(json, &p->schema->arena, &field->type_name,
+				     p->err));
 		/* The rest of the table stays readable around a newer type. */
 		if (!type_parse(span_of(field->type_name), &field->type))
 			field->type = (struct type){ TYPE_UNSUPPORTED };
@@ -157,7 +158,7 @@ static int parse_schema(struct parser *p, struct span json)
 		(struct span){ arena_copy(&schema->arena, json), json.len };
 	if (!schema->json.data)
 		return error_memory(p->err);
-	if (id.len && !recorded_id(id, &schema->id))
+	if (id.len && !json_fields_id(id, &schema->id))
 		return error_damaged(p->err, "schema-id is invalid");
 	schema->identity = digest_of(json);
 	schema->root = (struct field){ .id = FIELD_NO_ID,

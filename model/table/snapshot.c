@@ -112,16 +112,16 @@ struct digest snapshot_identity(const struct snapshot *snapshot)
 }
 
 int snapshot_schema(const struct snapshot *snapshot,
-		    const struct layout *layout, const struct schema **out,
-		    struct error *err)
+		    const struct table_context *context,
+		    const struct schema **out, struct error *err)
 {
 	struct span json = jscan_get(snapshot_json(snapshot), "schema-id");
 	int64_t id;
 
 	*out = NULL;
-	if (recorded_optional(json, &id))
-		*out = id == UNKNOWN ? layout->current_schema :
-				       layout_schema(layout, id);
+	if (json_fields_optional(json, &id))
+		*out = id == UNKNOWN ? context->current_schema :
+				       table_context_schema(context, id);
 	return *out ? 0 :
 		      error_damaged(err,
 				    "the snapshot's schema %.*s is not in the "

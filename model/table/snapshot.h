@@ -64,7 +64,7 @@ struct digest snapshot_identity(const struct snapshot *snapshot);
 
 /* The schema it was written under; the table's, if it names none. */
 MUST_CHECK int snapshot_schema(const struct snapshot *snapshot,
-			       const struct layout *layout,
+			       const struct table_context *context,
 			       const struct schema **out, struct error *err);
 
 /* Such as 2026-12-22T09-00-00.123Z_7830325174933976857. */

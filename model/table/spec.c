@@ -31,15 +31,16 @@ static int parse_field(struct spec *spec, size_t index, struct span json,
 		    id = jscan_get(json, "field-id");
 	struct span sources = jscan_elements(jscan_get(json, "source-ids"));
 
-	TRY(recorded_name(jscan_get(json, "name"), "a field's name",
-			  &spec->arena, &field->name, err));
-	TRY(recorded_name(jscan_get(json, "transform"), "a field's transform",
-			  &spec->arena, &field->transform_name, err));
+	TRY(json_fields_name(jscan_get(json, "name"), "a field's name",
+			     &spec->arena, &field->name, err));
+	TRY(json_fields_name(jscan_get(json, "transform"),
+			     "a field's transform", &spec->arena,
+			     &field->transform_name, err));
 	if (!source.len)
 		jscan_next_element(&sources, &source);
 	field->id = FIRST_FIELD_ID + (int32_t)index;
-	if (!recorded_id(source, &field->source_id) ||
-	    (id.len && !recorded_id(id, &field->id)))
+	if (!json_fields_id(source, &field->source_id) ||
+	    (id.len && !json_fields_id(id, &field->id)))
 		return error_damaged(err, "the field '%s' has no valid id",
 				     field->name);
 	field->transform = transform_named(field->transform_name);
@@ -54,11 +55,11 @@ static int parse(struct spec *spec, struct span json, struct error *err)
 	if (!fields.len) {
 		fields = jscan_elements(jscan_get(json, "fields"));
 		if (!fields.len ||
-		    !recorded_id(jscan_get(json, "spec-id"), &spec->id))
+		    !json_fields_id(jscan_get(json, "spec-id"), &spec->id))
 			return error_damaged(err,
 					     "spec-id or fields is missing");
 	}
-	spec->field_count = recorded_count(fields);
+	spec->field_count = json_fields_count(fields);
 	if (spec->field_count > LIMIT_PARTITION_FIELDS)
 		return error_limit(err, "the number of fields",
 				   LIMIT_PARTITION_FIELDS);

@@ -9,7 +9,7 @@
 #include "model/table/partition.h"
 #include "model/table/schema.h"
 
-struct layout {
+struct table_context {
 	atomic_uint refs;
 	/* Changes when the table is dropped and made again. In every key. */
 	struct digest incarnation;
@@ -36,8 +36,8 @@ struct layout {
 	struct arena arena;
 };
 
-/* The members of a metadata file that a layout is made from. */
-struct layout_input {
+/* The members of a metadata file that a context is made from. */
+struct table_context_input {
 	const struct metadata_origin *origin;
 	struct digest incarnation;
 	bool has_unsigned_ids;
@@ -50,33 +50,36 @@ struct layout_input {
 };
 
 /* Gives `previous` again if nothing has changed; else shares what has not. */
-MUST_CHECK int layout_load(struct layout **out,
-			   const struct layout_input *input,
-			   struct layout *previous, struct error *err);
+MUST_CHECK int table_context_load(struct table_context **out,
+				  const struct table_context_input *input,
+				  struct table_context *previous,
+				  struct error *err);
 
 /* Each is NULL if there is no such id. */
-const struct schema *layout_schema(const struct layout *layout, int64_t id);
-const struct partition_type *layout_spec(const struct layout *layout,
-					 int64_t id);
+const struct schema *table_context_schema(const struct table_context *context,
+					  int64_t id);
+const struct partition_type *
+table_context_spec(const struct table_context *context, int64_t id);
 
 /* A column as the newest schema that has it describes it, or NULL. */
-const struct schema_column *layout_column(const struct layout *layout,
-					  int64_t field_id);
+const struct schema_column *
+table_context_column(const struct table_context *context, int64_t field_id);
 
-static inline struct cache *layout_cache(const struct layout *layout)
+static inline struct cache *
+table_context_cache(const struct table_context *context)
 {
-	return layout->io.env->derived;
+	return context->io.env->derived;
 }
 
 /* A snapshot's id from the 64 bits that a manifest has of it. */
-static inline int128_t layout_snapshot_id(const struct layout *layout,
-					  int64_t bits)
+static inline int128_t
+table_context_snapshot_id(const struct table_context *context, int64_t bits)
 {
-	return layout->has_unsigned_ids && bits < -1 ?
+	return context->has_unsigned_ids && bits < -1 ?
 		       (int128_t)(uint64_t)bits :
 		       bits;
 }
 
-struct layout *layout_ref(const struct layout *layout);
-void layout_unref(struct layout *layout);
-DEFINE_RELEASE(layout_release, struct layout, layout_unref)
+struct table_context *table_context_ref(const struct table_context *context);
+void table_context_unref(struct table_context *context);
+DEFINE_RELEASE(table_context_release, struct table_context, table_context_unref)

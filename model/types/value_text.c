@@ -3,7 +3,7 @@
 #include "model/base/escape.h"
 #include "model/types/wkb.h"
 
-char *spell_real(char *out, double value, bool single)
+char *value_text_real(char *out, double value, bool single)
 {
 	if (!isfinite(value))
 		return stpcpy(out, isnan(value) ? "NaN" :
@@ -15,7 +15,7 @@ char *spell_real(char *out, double value, bool single)
 	return digits_double(out, value);
 }
 
-bool spell_is_quoted(struct type type, struct value value)
+bool value_text_is_quoted(struct type type, struct value value)
 {
 	if (type_held_as(type) == HELD_REAL)
 		return !isfinite(value.real);
@@ -23,7 +23,8 @@ bool spell_is_quoted(struct type type, struct value value)
 	       type.kind != TYPE_LONG;
 }
 
-static int spell_uuid(struct buffer *out, struct span bytes, struct error *err)
+static int value_text_uuid(struct buffer *out, struct span bytes,
+			   struct error *err)
 {
 	static const size_t ends[] = { 0, 4, 6, 8, 10, 16 };
 
@@ -41,7 +42,7 @@ static int spell_uuid(struct buffer *out, struct span bytes, struct error *err)
 /* NULL if the value is out of its type's range. */
 static char *spell_number(char *out, struct type type, struct value value)
 {
-	struct spell_day day = { 0 };
+	struct value_text_day day = { 0 };
 	int64_t number = (int64_t)value.integer;
 
 	switch (type.kind) {
@@ -49,7 +50,8 @@ static char *spell_number(char *out, struct type type, struct value value)
 		return stpcpy(out, number ? "true" : "false");
 	case TYPE_FLOAT:
 	case TYPE_DOUBLE:
-		return spell_real(out, value.real, type.kind == TYPE_FLOAT);
+		return value_text_real(out, value.real,
+				       type.kind == TYPE_FLOAT);
 	case TYPE_DATE:
 		return number == (int32_t)number ?
 			       calendar_write_date(out, number) :
@@ -58,20 +60,21 @@ static char *spell_number(char *out, struct type type, struct value value)
 		return number >= 0 && number <= SECONDS_PER_DAY *
 							digits_power(
 								type.scale) ?
-			       spell_time(out, (uint64_t)number,
-					  type.scale == 9) :
+			       value_text_time(out, (uint64_t)number,
+					       type.scale == 9) :
 			       NULL;
 	case TYPE_TIMESTAMP:
 	case TYPE_TIMESTAMPTZ:
-		return spell_timestamp(out, number, type.scale == 9,
-				       type.kind == TYPE_TIMESTAMPTZ, &day);
+		return value_text_timestamp(out, number, type.scale == 9,
+					    type.kind == TYPE_TIMESTAMPTZ,
+					    &day);
 	default:
 		return digits_decimal(out, value.integer, type.scale);
 	}
 }
 
-int spell_plain(struct buffer *out, struct type type, struct value value,
-		struct error *err)
+int value_text_plain(struct buffer *out, struct type type, struct value value,
+		     struct error *err)
 {
 	char *room, *end;
 
@@ -80,7 +83,7 @@ int spell_plain(struct buffer *out, struct type type, struct value value,
 		buffer_put(out, value.bytes);
 		return 0;
 	case TYPE_UUID:
-		return spell_uuid(out, value.bytes, err);
+		return value_text_uuid(out, value.bytes, err);
 	case TYPE_FIXED:
 	case TYPE_BINARY:
 		escape_hex(out, value.bytes);
@@ -100,18 +103,19 @@ int spell_plain(struct buffer *out, struct type type, struct value value,
 	}
 }
 
-int spell_json(struct buffer *out, struct type type, struct value value,
-	       struct error *err)
+int value_text_json(struct buffer *out, struct type type, struct value value,
+		    struct error *err)
 {
 	if (value.is_null) {
 		buffer_puts(out, "null");
 	} else if (type.kind == TYPE_STRING) {
 		escape_json(out, value.bytes);
 	} else {
-		const char *quote = spell_is_quoted(type, value) ? "\"" : "";
+		const char *quote =
+			value_text_is_quoted(type, value) ? "\"" : "";
 
 		buffer_puts(out, quote);
-		TRY(spell_plain(out, type, value, err));
+		TRY(value_text_plain(out, type, value, err));
 		buffer_puts(out, quote);
 	}
 	return 0;

@@ -93,8 +93,8 @@ static void put_position(struct buffer *out, struct cursor *in,
 	for (unsigned i = 0; i < dimensions(g); i++) {
 		double number = real_from_bits(take(in, g, 8));
 		char room[DIGITS_MAX];
-		struct span text =
-			span_between(room, spell_real(room, number, false));
+		struct span text = span_between(
+			room, value_text_real(room, number, false));
 
 		if (span_ends(text, SPAN(".0")))
 			text.len -= 2;

@@ -70,7 +70,7 @@ static int use_batch(const struct projection *projection,
 static int read_rows(const char *format, struct span bytes, struct error *err)
 {
 	static const struct partition nowhere;
-	static const struct layout layout;
+	static const struct table_context context;
 	static const struct manifest_entry entry = { .partition = &nowhere };
 	SCOPED(file_release) struct file *file = NULL;
 	SCOPED(reader_release) struct reader *reader = NULL;
@@ -84,7 +84,7 @@ static int read_rows(const char *format, struct span bytes, struct error *err)
 	TRY(reader_open(&reader, format, file, err));
 	if (!want(&wanted, &reader->root, &next_id, &reader->arena))
 		return 0;
-	TRY(projection_build(&projection, &wanted, &reader->root, &layout,
+	TRY(projection_build(&projection, &wanted, &reader->root, &context,
 			     &entry, &reader->arena, err));
 	for (size_t part = 0; part < MIN(reader->part_count, MOST_BATCHES);
 	     part++) {
@@ -157,7 +157,7 @@ void fuzz_table_render(struct fuzz_table *table, const struct report *report,
 	const struct subject subject = {
 		.env = &table->env,
 		.metadata = table->metadata,
-		.layout = table->metadata->layout,
+		.context = table->metadata->context,
 		.snapshot = (struct snapshot *)snapshot,
 		.manifest = manifest,
 	};

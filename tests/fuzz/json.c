@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	compare_with_jansson(text);
 	if (!fuzz_table_open(&table, text, SPAN(""), SPAN("")))
 		return 0;
-	parse_defaults(table.metadata->layout->current_schema);
+	parse_defaults(table.metadata->context->current_schema);
 	for (size_t i = 0; i < COUNT_OF(of_table); i++)
 		fuzz_table_render(&table, of_table[i], NULL, NULL);
 	for (size_t i = 0; table.metadata->current && i < COUNT_OF(of_snapshot);

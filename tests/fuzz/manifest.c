@@ -26,15 +26,15 @@ static void match_deletes(const struct metadata *version)
 	SCOPED(memo_release) const struct delete_index *index = NULL;
 	SCOPED(memo_release) const struct fileset *set = NULL;
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
-	const struct fileset_query query = { version->layout, version->current,
+	const struct fileset_query query = { version->context, version->current,
 					     FILES_ALL,
 					     "name=a/at_hour=2026-12-22-09" };
 	struct error err;
 	int rc = fileset_get(&query, &set, &err);
 
 	if (rc == 0)
-		rc = delete_index_get(version->layout, version->current, &index,
-				      &err);
+		rc = delete_index_get(version->context, version->current,
+				      &index, &err);
 	for (size_t i = 0; rc == 0 && i < set->entries.count; i++)
 		rc = delete_index_match(index, set->entries.items[i], &match,
 					&err);
@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!fuzz_table_open(&table, SPAN(metadata), first, cursor_rest(&in)))
 		abort();
 	current = table.metadata->current;
-	if (manifest_list_get(table.metadata->layout, current, &list, &err) <
+	if (manifest_list_get(table.metadata->context, current, &list, &err) <
 		    0 ||
 	    !list->files.count)
 		return 0;

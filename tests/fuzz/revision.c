@@ -26,7 +26,7 @@ static void check_round_trip(struct type type, struct span text)
 	struct error err;
 
 	if (value_parse(type, text, &arena, &first, &err) < 0 ||
-	    spell_plain(&spelled, type, first, &err) < 0)
+	    value_text_plain(&spelled, type, first, &err) < 0)
 		return;
 	if (value_parse(type, buffer_span(&spelled), &arena, &second, &err) ==
 		    0 &&
@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rc = revision_resolve(table.metadata, text, &snapshot, &err);
 	if (rc == 0 ? !snapshot : rc != -ENOENT)
 		abort();
-	partition_may_match(table.metadata->layout->specs.items, anything,
+	partition_may_match(table.metadata->context->specs.items, anything,
 			    text);
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		check_round_trip(types[i], text);

@@ -4,8 +4,8 @@
 #include "tests/unit/unit.h"
 
 /* Steps to the member with that field id, and through any union. */
-static const struct shape *enter(const struct shape *record,
-				 avro_value_t *value, int32_t id)
+static const struct datum_schema *enter(const struct datum_schema *record,
+					avro_value_t *value, int32_t id)
 {
 	avro_value_t parent = *value;
 	size_t i = 0;
@@ -17,24 +17,24 @@ static const struct shape *enter(const struct shape *record,
 	if (avro_value_get_type(&parent) == AVRO_UNION)
 		ck_assert_int_eq(avro_value_get_current_branch(&parent, value),
 				 0);
-	return shape_unwrap(record->members[i].shape);
+	return datum_schema_unwrap(record->members[i].schema);
 }
 
-static int64_t long_at(const struct shape *record, avro_value_t value,
+static int64_t long_at(const struct datum_schema *record, avro_value_t value,
 		       int32_t id)
 {
 	int64_t large = 0;
 	int32_t small = 0;
 
-	ck_assert_int_eq(enter(record, &value, id)->kind == SHAPE_INT ?
+	ck_assert_int_eq(enter(record, &value, id)->kind == DATUM_INT ?
 				 avro_value_get_int(&value, &small) :
 				 avro_value_get_long(&value, &large),
 			 0);
 	return large + small;
 }
 
-static const char *text_at(const struct shape *record, avro_value_t value,
-			   int32_t id)
+static const char *text_at(const struct datum_schema *record,
+			   avro_value_t value, int32_t id)
 {
 	const char *text = NULL;
 	size_t len;
@@ -44,10 +44,11 @@ static const char *text_at(const struct shape *record, avro_value_t value,
 	return text;
 }
 
-static void compare_bounds(const struct shape *file, avro_value_t bounds,
+static void compare_bounds(const struct datum_schema *file, avro_value_t bounds,
 			   const struct entry_extras *extras)
 {
-	const struct shape *pair = enter(file, &bounds, 125)->members[0].shape;
+	const struct datum_schema *pair =
+		enter(file, &bounds, 125)->members[0].schema;
 	size_t seen = 0, count = 0;
 
 	for (size_t i = 0; i < extras->metrics.count; i++) {
@@ -72,49 +73,52 @@ static void compare_bounds(const struct shape *file, avro_value_t bounds,
 	ck_assert_uint_eq(seen, count);
 }
 
-static size_t compare_manifest(const struct layout *layout,
+static size_t compare_manifest(const struct table_context *context,
 			       const struct manifest_file *file, bool fully)
 {
 	SCOPED(buffer_release) struct buffer location = { 0 };
 	SCOPED(arena_release) struct arena arena = { 0 };
-	SCOPED(entry_reader_release)
-	struct entry_reader ours = { .arena = &arena };
-	SCOPED(records_release) struct records theirs = { 0 };
-	SCOPED(generic_release) struct generic generic = { 0 };
+	SCOPED(manifest_reader_release)
+	struct manifest_reader ours = { .arena = &arena };
+	SCOPED(avro_records_release) struct avro_records theirs = { 0 };
+	SCOPED(libavro_decoder_release) struct libavro_decoder generic = { 0 };
 	struct manifest_entry entry;
 	struct error err;
 
 	ASSERT_OK(
-		locator_resolve(&layout->locator, file->path, &location, &err),
+		locator_resolve(&context->locator, file->path, &location, &err),
 		err);
-	ASSERT_OK(entry_reader_open(&ours, layout, file, buffer_text(&location),
+	ASSERT_OK(manifest_reader_open(&ours, context, file,
+				       buffer_text(&location), &err),
+		  err);
+	ASSERT_OK(avro_records_open(&theirs, context, buffer_text(&location),
 				    &err),
 		  err);
-	ASSERT_OK(records_open(&theirs, layout, buffer_text(&location), &err),
-		  err);
-	ASSERT_OK(generic_init(&generic, theirs.shape, &err), err);
-	while (records_next(&theirs, &err) > 0) {
-		const struct shape *shape;
+	ASSERT_OK(libavro_decoder_init(&generic, theirs.schema, &err), err);
+	while (avro_records_next(&theirs, &err) > 0) {
+		const struct datum_schema *schema;
 		avro_value_t data_file;
 
-		ASSERT_OK(generic_read(&generic, &theirs.in, &err), err);
-		ck_assert_int_eq(entry_reader_next(&ours, fully, &entry, &err),
-				 1);
+		ASSERT_OK(libavro_decoder_read(&generic, &theirs.in, &err),
+			  err);
+		ck_assert_int_eq(
+			manifest_reader_next(&ours, fully, &entry, &err), 1);
 		data_file = generic.record;
-		shape = enter(theirs.shape, &data_file, 2);
+		schema = enter(theirs.schema, &data_file, 2);
 		ck_assert_int_eq(entry.status,
-				 long_at(theirs.shape, generic.record, 0));
-		ck_assert_int_eq(entry.content, long_at(shape, data_file, 134));
-		ck_assert_str_eq(entry.path, text_at(shape, data_file, 100));
-		ck_assert_str_eq(entry.format, text_at(shape, data_file, 101));
+				 long_at(theirs.schema, generic.record, 0));
+		ck_assert_int_eq(entry.content,
+				 long_at(schema, data_file, 134));
+		ck_assert_str_eq(entry.path, text_at(schema, data_file, 100));
+		ck_assert_str_eq(entry.format, text_at(schema, data_file, 101));
 		ck_assert_int_eq(entry.record_count,
-				 long_at(shape, data_file, 103));
+				 long_at(schema, data_file, 103));
 		ck_assert_int_eq(entry.size_bytes,
-				 long_at(shape, data_file, 104));
+				 long_at(schema, data_file, 104));
 		if (fully)
-			compare_bounds(shape, data_file, &ours.extras);
+			compare_bounds(schema, data_file, &ours.extras);
 	}
-	ck_assert_int_eq(entry_reader_next(&ours, fully, &entry, &err), 0);
+	ck_assert_int_eq(manifest_reader_next(&ours, fully, &entry, &err), 0);
 	return theirs.count;
 }
 
@@ -130,12 +134,12 @@ static size_t compare_table(const char *fixture)
 	for (size_t i = 0; i < version->snapshots.count; i++) {
 		SCOPED(memo_release) const struct manifest_list *list = NULL;
 
-		ASSERT_OK(manifest_list_get(version->layout,
+		ASSERT_OK(manifest_list_get(version->context,
 					    version->snapshots.items[i], &list,
 					    &err),
 			  err);
 		for (size_t k = 0; k < 2 * list->files.count; k++)
-			compared += compare_manifest(version->layout,
+			compared += compare_manifest(version->context,
 						     &list->files.items[k / 2],
 						     k % 2);
 	}
@@ -151,7 +155,7 @@ END_TEST
 
 /* Gives the shape of `type`, as the one field of a record. */
 static int parse_field(const char *type, struct arena *arena,
-		       const struct shape **out, struct error *err)
+		       const struct datum_schema **out, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer json = { 0 };
 
@@ -159,8 +163,8 @@ static int parse_field(const char *type, struct arena *arena,
 		      "{\"type\":\"record\",\"name\":\"r\",\"fields\":["
 		      "{\"name\":\"a\",\"type\":%s}]}",
 		      type);
-	TRY(shape_parse(out, buffer_span(&json), arena, err));
-	*out = (*out)->members[0].shape;
+	TRY(datum_schema_parse(out, buffer_span(&json), arena, err));
+	*out = (*out)->members[0].schema;
 	return 0;
 }
 
@@ -179,12 +183,12 @@ START_TEST(a_value_of_the_wrong_kind_fails_the_cursor)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		SCOPED(arena_release) struct arena arena = { 0 };
 		struct cursor in = cursor_over(SPAN("\2abcdefgh"));
-		const struct shape *shape;
+		const struct datum_schema *schema;
 		struct error err;
 
-		ASSERT_OK(parse_field(cases[i].type, &arena, &shape, &err),
+		ASSERT_OK(parse_field(cases[i].type, &arena, &schema, &err),
 			  err);
-		ck_assert(datum_value(&in, shape,
+		ck_assert(datum_value(&in, schema,
 				      (struct type){ cases[i].wanted })
 				  .is_null);
 		ck_assert(in.failed);
@@ -197,16 +201,16 @@ START_TEST(items_that_take_no_bytes_are_never_walked)
 	SCOPED(arena_release) struct arena arena = { 0 };
 	struct span bytes = SPAN("\xfe\xff\xff\xff\xff\xff\xff\xff\x7f\0!");
 	struct cursor in = cursor_over(bytes);
-	const struct shape *shape;
+	const struct datum_schema *schema;
 	struct error err;
 
 	ASSERT_OK(parse_field("{\"type\":\"array\",\"items\":\"null\"}", &arena,
-			      &shape, &err),
+			      &schema, &err),
 		  err);
-	datum_skip(&in, shape);
+	datum_skip(&in, schema);
 	ck_assert(span_is(cursor_rest(&in), "!"));
 	in = cursor_over(bytes);
-	ck_assert(!datum_expect(&in, shape, SHAPE_ARRAY) && in.failed);
+	ck_assert(!datum_expect(&in, schema, DATUM_ARRAY) && in.failed);
 }
 END_TEST
 
@@ -225,10 +229,10 @@ START_TEST(refuses_schemas_that_could_run_away)
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		SCOPED(arena_release) struct arena arena = { 0 };
-		const struct shape *shape;
+		const struct datum_schema *schema;
 		struct error err;
 
-		ASSERT_FAILS(parse_field(cases[i].type, &arena, &shape, &err),
+		ASSERT_FAILS(parse_field(cases[i].type, &arena, &schema, &err),
 			     err, -EBADMSG, cases[i].word);
 	}
 }

@@ -9,28 +9,29 @@ static struct span location_at(const void *locations, size_t index)
 
 /* Checks that every name finds its own location, and gives them all. */
 static void name_all(const char *const *locations, size_t count,
-		     struct buffer *names)
+		     struct buffer *given)
 {
-	SCOPED(naming_release)
-	struct naming naming = { locations, count, location_at };
+	SCOPED(file_names_release)
+	struct file_names names = { locations, count, location_at };
 	struct error err;
 
-	ASSERT_OK(naming_build(&naming, &err), err);
+	ASSERT_OK(file_names_build(&names, &err), err);
 	for (size_t i = 0; i < count; i++) {
 		size_t by_name, by_location;
 
-		naming_put(&naming, i, &names[i]);
-		ck_assert(names[i].len && names[i].len <= NAME_MAX_BYTES &&
-			  !strchr(buffer_text(&names[i]), '/'));
-		ASSERT_OK(naming_find(&naming, buffer_span(&names[i]), &by_name,
-				      &err),
+		file_names_put(&names, i, &given[i]);
+		ck_assert(given[i].len && given[i].len <= NAME_MAX_BYTES &&
+			  !strchr(buffer_text(&given[i]), '/'));
+		ASSERT_OK(file_names_find(&names, buffer_span(&given[i]),
+					  &by_name, &err),
 			  err);
-		ASSERT_OK(naming_find_location(&naming, span_of(locations[i]),
-					       &by_location, &err),
+		ASSERT_OK(file_names_find_location(&names,
+						   span_of(locations[i]),
+						   &by_location, &err),
 			  err);
 		ck_assert_str_eq(locations[by_name], locations[i]);
 		ck_assert_uint_eq(by_location, by_name);
-		ck_assert(naming_is_repeat(&naming, i) == (by_name != i));
+		ck_assert(file_names_is_repeat(&names, i) == (by_name != i));
 	}
 }
 
@@ -39,23 +40,23 @@ START_TEST(names_stay_distinct_even_from_hashed_ones)
 	const char *locations[] = { "/a/x.orc", "/a/x.orc", "/b/x.orc",
 				    "/a/..",	"/a/",	    "/a/5%\n",
 				    "/y",	"/y",	    NULL };
-	struct buffer names[COUNT_OF(locations)] = { 0 };
+	struct buffer given[COUNT_OF(locations)] = { 0 };
 	SCOPED(buffer_release) struct buffer impostor = { 0 };
 
-	name_all(locations, COUNT_OF(locations) - 1, names);
-	ck_assert(span_starts(span_of(buffer_text(&names[0])), SPAN("x-")) &&
+	name_all(locations, COUNT_OF(locations) - 1, given);
+	ck_assert(span_starts(span_of(buffer_text(&given[0])), SPAN("x-")) &&
 		  span_ends(span_of(buffer_text(&names[0])), SPAN(".orc")));
 	ck_assert_str_eq(buffer_text(&names[3]), "%2E%2E");
 	ck_assert_str_eq(buffer_text(&names[5]), "5%25%0A");
 	ck_assert_str_eq(buffer_text(&names[7]), "y");
 
-	buffer_printf(&impostor, "/c/%s", buffer_text(&names[0]));
+	buffer_printf(&impostor, "/c/%s", buffer_text(&given[0]));
 	locations[COUNT_OF(locations) - 1] = buffer_text(&impostor);
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		names[i].len = 0;
-	name_all(locations, COUNT_OF(locations), names);
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		buffer_release(&names[i]);
+	for (size_t i = 0; i < COUNT_OF(given); i++)
+		given[i].len = 0;
+	name_all(locations, COUNT_OF(locations), given);
+	for (size_t i = 0; i < COUNT_OF(given); i++)
+		buffer_release(&given[i]);
 }
 END_TEST
 

@@ -46,26 +46,26 @@ static int read_fake(struct remote *remote, uint64_t offset, size_t len,
 		}                                               \
 	}
 
-static struct file *open_view(struct fake *fake,
+static struct file *open_plan(struct fake *fake,
 			      const struct file_range *ranges, size_t count)
 {
-	struct file *view;
+	struct file *plan;
 	struct error err;
 
-	ck_assert_int_eq(view_new(&view, &fake->file, &fake->remote, ranges,
-				  count, &err),
+	ck_assert_int_eq(range_plan_new(&plan, &fake->file, &fake->remote,
+					ranges, count, &err),
 			 0);
-	return view;
+	return plan;
 }
 
-static void check_read(struct file *view, uint64_t offset, size_t len)
+static void check_read(struct file *plan, uint64_t offset, size_t len)
 {
 	SCOPED(buffer_release) struct buffer got = { 0 };
 	const uint64_t *words;
 	struct error err;
 	size_t right = 0;
 
-	ck_assert_int_eq(file_read_append(view, offset, len, &got, &err), 0);
+	ck_assert_int_eq(file_read_append(plan, offset, len, &got, &err), 0);
 	words = buffer_items(&got);
 	while (right < len / WORD && words[right] == offset + right * WORD)
 		right++;
@@ -80,11 +80,11 @@ START_TEST(neighbours_within_the_budget_are_one_request)
 					     { 100 * MIB, MIB },
 					     { FILE_BYTES + WORD, MIB } };
 	struct fake fake = FAKE;
-	struct file *view = open_view(&fake, ranges, COUNT_OF(ranges));
+	struct file *plan = open_plan(&fake, ranges, COUNT_OF(ranges));
 
 	for (size_t i = 0; i < 4; i++)
-		check_read(view, ranges[i].offset, ranges[i].len);
-	file_unref(view);
+		check_read(plan, ranges[i].offset, ranges[i].len);
+	file_unref(plan);
 	ck_assert_uint_eq(fake.requests, 2);
 	ck_assert_uint_eq(fake.bytes, 26 * MIB + KIB);
 }
@@ -99,19 +99,19 @@ START_TEST(long_columns_are_fetched_once_and_within_the_budget)
 					       64 * KIB } };
 	const size_t steps = 256;
 	struct fake fake = FAKE;
-	struct file *view = open_view(&fake, ranges, COUNT_OF(ranges));
+	struct file *plan = open_plan(&fake, ranges, COUNT_OF(ranges));
 	size_t used = 0;
 
 	for (size_t step = 0; step < steps; step++) {
 		for (size_t i = 0; i < COUNT_OF(ranges); i++) {
 			size_t len = ranges[i].len / steps;
 
-			check_read(view, ranges[i].offset + step * len, len);
+			check_read(plan, ranges[i].offset + step * len, len);
 			used += len;
 		}
-		ck_assert_uint_le(fake.bytes, used + VIEW_BUDGET_BYTES);
+		ck_assert_uint_le(fake.bytes, used + RANGE_PLAN_BUDGET_BYTES);
 	}
-	file_unref(view);
+	file_unref(plan);
 	ck_assert_uint_eq(fake.bytes, used);
 	ck_assert_uint_eq(fake.requests, 5 + 5 + 1);
 }
@@ -122,22 +122,22 @@ START_TEST(any_read_gives_the_right_bytes)
 	uint64_t seed = (uint64_t)_i << 32, offset = 0;
 	struct file_range ranges[40];
 	struct fake fake = FAKE;
-	struct file *view;
+	struct file *plan;
 
 	for (size_t i = 0; i < COUNT_OF(ranges); i++) {
 		ranges[i].offset = hash_number(seed++) % (8 * MIB) * WORD;
 		ranges[i].len = hash_number(seed++) % (PAGE_BYTES << _i) * WORD;
 	}
-	view = open_view(&fake, ranges, COUNT_OF(ranges));
+	plan = open_plan(&fake, ranges, COUNT_OF(ranges));
 	for (size_t i = 0; i < 100; i++) {
 		size_t len = hash_number(seed++) % (PAGE_BYTES >> i % 8) * WORD;
 
 		if (i % 5 == 0)
 			offset = hash_number(seed++) % (8 * MIB) * WORD;
-		check_read(view, offset, len);
+		check_read(plan, offset, len);
 		offset += len;
 	}
-	file_unref(view);
+	file_unref(plan);
 	ck_assert_uint_eq(fake.file.refs, 1);
 }
 END_TEST
@@ -145,36 +145,36 @@ END_TEST
 START_TEST(a_read_may_be_longer_than_the_window)
 {
 	struct fake fake = FAKE;
-	struct lane lane = { &fake.remote, 0, MIB, KIB, KIB };
+	struct readahead ahead = { &fake.remote, 0, MIB, KIB, KIB };
 	uint64_t words[KIB];
 	struct error err;
 
 	for (uint64_t offset = 0; offset <= sizeof(words);
 	     offset += sizeof(words)) {
-		ASSERT_OK(lane_read(&lane, offset, sizeof(words), (char *)words,
-				    &err),
+		ASSERT_OK(readahead_read(&ahead, offset, sizeof(words),
+					 (char *)words, &err),
 			  err);
 		for (size_t i = 0; i < COUNT_OF(words); i++)
 			ck_assert_uint_eq(words[i], offset + i * WORD);
 	}
-	lane_clear(&lane);
+	readahead_clear(&ahead);
 }
 END_TEST
 
 START_TEST(a_failure_is_not_kept)
 {
 	struct fake fake = FAKE;
-	struct file *view;
+	struct file *plan;
 	struct error err;
 	uint64_t word;
 
 	fake.broken = true;
-	view = open_view(&fake, &(struct file_range){ 0, MIB }, 1);
-	ck_assert_int_eq(file_read(view, 0, WORD, &word, &err), -EIO);
+	plan = open_plan(&fake, &(struct file_range){ 0, MIB }, 1);
+	ck_assert_int_eq(file_read(plan, 0, WORD, &word, &err), -EIO);
 	ck_assert_str_eq(err.message, "broken");
 	fake.broken = false;
-	check_read(view, 0, MIB);
-	file_unref(view);
+	check_read(plan, 0, MIB);
+	file_unref(plan);
 }
 END_TEST
 

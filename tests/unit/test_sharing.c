@@ -38,16 +38,17 @@ START_TEST(the_next_version_shares_every_unchanged_node)
 	third = load_version(&o, "mixed/metadata/v3.metadata.json", second);
 
 	/*
-	 * The second adds a schema, so its layout is new but for what it holds.
+	 * The second adds a schema, so its context is new but for what it
+	 * holds.
 	 */
-	ck_assert_ptr_ne(second->layout, first->layout);
-	ck_assert_ptr_eq(second->layout->schemas.items[0],
-			 first->layout->schemas.items[0]);
-	ck_assert_ptr_eq(second->layout->specs.items[0].spec,
-			 first->layout->specs.items[0].spec);
-	ck_assert_uint_eq(first->layout->schemas.count, 1);
+	ck_assert_ptr_ne(second->context, first->context);
+	ck_assert_ptr_eq(second->context->schemas.items[0],
+			 first->context->schemas.items[0]);
+	ck_assert_ptr_eq(second->context->specs.items[0].spec,
+			 first->context->specs.items[0].spec);
+	ck_assert_uint_eq(first->context->schemas.count, 1);
 
-	ck_assert_ptr_eq(third->layout, second->layout);
+	ck_assert_ptr_eq(third->context, second->context);
 	ck_assert_ptr_ne(third->snapshots.items, second->snapshots.items);
 	ck_assert_ptr_eq(third->snapshots.items[0], second->snapshots.items[0]);
 	ck_assert_ptr_eq(third->snapshots.items[1], second->snapshots.items[1]);
@@ -86,13 +87,13 @@ START_TEST(a_manifest_is_parsed_once_and_held_once)
 	open_mixed(&o);
 	version = table_peek(o.tree.root->subject.table);
 	ASSERT_OK(fileset_get(
-			  &(struct fileset_query){ version->layout,
+			  &(struct fileset_query){ version->context,
 						   version->snapshots.items[0],
 						   FILES_DATA },
 			  &first, &err),
 		  err);
 	ASSERT_OK(fileset_get(
-			  &(struct fileset_query){ version->layout,
+			  &(struct fileset_query){ version->context,
 						   version->snapshots.items[1],
 						   FILES_DATA },
 			  &second, &err),

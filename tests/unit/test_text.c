@@ -65,12 +65,12 @@ START_TEST(reals_are_short_and_read_back)
 				(double)(hash_number(i) >> (i % 64)) /
 					(double)digits_power((unsigned)i % 23);
 
-		*spell_real(got, value, false) = '\0';
+		*value_text_real(got, value, false) = '\0';
 		if (value_real_bits(strtod(got, NULL)) !=
 		    value_real_bits(value))
 			ck_abort_msg("%a came out as %s", value, got);
 	}
-	*spell_real(got, 0.1F, true) = '\0';
+	*value_text_real(got, 0.1F, true) = '\0';
 	expect(got, "0.1");
 }
 END_TEST
@@ -110,8 +110,8 @@ START_TEST(instants_are_as_gmtime_has_them)
 		    parsed_ms != second * 1000 + 7)
 			ck_abort_msg("%s does not parse back", got);
 	}
-	*spell_timestamp(got, INT64_MIN, false, true,
-			 &(struct spell_day){ 0 }) = '\0';
+	*value_text_timestamp(got, INT64_MIN, false, true,
+			      &(struct value_text_day){ 0 }) = '\0';
 	expect(got, "-290308-12-21T19:59:05.224192+00:00");
 }
 END_TEST

@@ -6,16 +6,16 @@ static int mismatch(const struct projection *projection, struct error *err)
 			     projection->field->name);
 }
 
-static bool get_integer(const struct shape *shape, const avro_value_t *datum,
-			int128_t *out)
+static bool get_integer(const struct datum_schema *schema,
+			const avro_value_t *datum, int128_t *out)
 {
 	int32_t small = 0;
 	int64_t large = 0;
 	int flag = 0, failed;
 
-	if (shape->kind == SHAPE_BOOLEAN)
+	if (schema->kind == DATUM_BOOLEAN)
 		failed = avro_value_get_boolean(datum, &flag);
-	else if (shape->kind == SHAPE_LONG)
+	else if (schema->kind == DATUM_LONG)
 		failed = avro_value_get_long(datum, &large);
 	else
 		failed = avro_value_get_int(datum, &small);
@@ -23,24 +23,24 @@ static bool get_integer(const struct shape *shape, const avro_value_t *datum,
 	return !failed;
 }
 
-static bool get_bytes(const struct shape *shape, const avro_value_t *datum,
-		      struct span *out)
+static bool get_bytes(const struct datum_schema *schema,
+		      const avro_value_t *datum, struct span *out)
 {
 	const void *data = NULL;
 	int128_t symbol;
 	int failed;
 
-	switch (shape->kind) {
-	case SHAPE_ENUM: /* in range: generic_read() has seen it */
-		if (!get_integer(shape, datum, &symbol))
+	switch (schema->kind) {
+	case DATUM_ENUM: /* in range: libavro_decoder_read() has seen it */
+		if (!get_integer(schema, datum, &symbol))
 			return false;
-		*out = span_of(shape->members[symbol].name);
+		*out = span_of(schema->members[symbol].name);
 		return true;
-	case SHAPE_STRING:
+	case DATUM_STRING:
 		failed = avro_value_get_string(datum, &out->data, &out->len);
 		out->len -= out->len > 0; /* it counts a NUL of its own */
 		return !failed;
-	case SHAPE_FIXED:
+	case DATUM_FIXED:
 		failed = avro_value_get_fixed(datum, &data, &out->len);
 		break;
 	default:
@@ -50,49 +50,51 @@ static bool get_bytes(const struct shape *shape, const avro_value_t *datum,
 	return !failed;
 }
 
-static bool get_primitive(const struct shape *shape, const avro_value_t *datum,
-			  struct type type, struct value *out)
+static bool get_primitive(const struct datum_schema *schema,
+			  const avro_value_t *datum, struct type type,
+			  struct value *out)
 {
 	struct span bytes = { 0 };
 	float single = 0;
 
 	if (type_held_as(type) == HELD_BYTES)
-		return get_bytes(shape, datum, &out->bytes);
-	if (shape->kind == SHAPE_DOUBLE)
+		return get_bytes(schema, datum, &out->bytes);
+	if (schema->kind == DATUM_DOUBLE)
 		return !avro_value_get_double(datum, &out->real);
-	if (shape->kind == SHAPE_FLOAT) {
+	if (schema->kind == DATUM_FLOAT) {
 		int failed = avro_value_get_float(datum, &single);
 
 		out->real = single;
 		return !failed;
 	}
-	if (shape->type.kind == TYPE_DECIMAL ?
-		    !get_bytes(shape, datum, &bytes) ||
+	if (schema->type.kind == TYPE_DECIMAL ?
+		    !get_bytes(schema, datum, &bytes) ||
 			    !value_decimal_from_bytes(bytes, &out->integer) :
-		    !get_integer(shape, datum, &out->integer))
+		    !get_integer(schema, datum, &out->integer))
 		return false;
-	return value_convert(shape->type, type, &out->integer);
+	return value_convert(schema->type, type, &out->integer);
 }
 
 /* Appends to each child its member of `record`, which may be NULL. */
 static int append_members(struct column *column,
 			  const struct projection *projection,
-			  const struct shape *shape, const avro_value_t *record,
-			  struct error *err)
+			  const struct datum_schema *schema,
+			  const avro_value_t *record, struct error *err)
 {
 	for (size_t i = 0; i < projection->child_count; i++) {
 		const struct projection *child = &projection->children[i];
-		const struct shape_member *member;
+		const struct datum_schema_member *member;
 		avro_value_t datum;
 
 		if (!child->source)
 			continue;
 		member = child->source->origin;
-		if (record && avro_value_get_by_index(
-				      record, (size_t)(member - shape->members),
-				      &datum, NULL))
+		if (record &&
+		    avro_value_get_by_index(record,
+					    (size_t)(member - schema->members),
+					    &datum, NULL))
 			return mismatch(child, err);
-		TRY(append_datum(&column->children[i], child, member->shape,
+		TRY(append_datum(&column->children[i], child, member->schema,
 				 record ? &datum : NULL, err));
 	}
 	return 0;
@@ -100,11 +102,11 @@ static int append_members(struct column *column,
 
 static int append_items(struct column *column,
 			const struct projection *projection,
-			const struct shape *shape, const avro_value_t *array,
-			struct error *err)
+			const struct datum_schema *schema,
+			const avro_value_t *array, struct error *err)
 {
-	const struct shape *item =
-		shape->kind == SHAPE_MAP ? shape : shape->members[0].shape;
+	const struct datum_schema *item =
+		schema->kind == DATUM_MAP ? schema : schema->members[0].schema;
 	struct slice slice = { 0 }, *slots;
 	size_t count = 0;
 
@@ -115,7 +117,7 @@ static int append_items(struct column *column,
 
 		if (avro_value_get_by_index(array, i, &datum, NULL))
 			return mismatch(projection, err);
-		if (shape->type.kind == TYPE_MAP)
+		if (schema->type.kind == TYPE_MAP)
 			TRY(append_members(column, projection, item, &datum,
 					   err));
 		else if (projection->children[0].source)
@@ -134,28 +136,28 @@ static int append_items(struct column *column,
 }
 
 int append_datum(struct column *column, const struct projection *projection,
-		 const struct shape *shape, const avro_value_t *datum,
+		 const struct datum_schema *schema, const avro_value_t *datum,
 		 struct error *err)
 {
 	struct type type = projection->field->type;
 	struct value value = { 0 };
 	avro_value_t branch;
 
-	if (datum && shape->kind == SHAPE_UNION) {
+	if (datum && schema->kind == DATUM_UNION) {
 		if (avro_value_get_current_branch(datum, &branch))
 			return mismatch(projection, err);
 		datum = &branch;
 	}
 	if (datum && avro_value_get_type(datum) == AVRO_NULL)
 		datum = NULL;
-	shape = shape_unwrap(shape);
+	schema = datum_schema_unwrap(schema);
 	if (datum && !type_is_nested(type) &&
-	    !get_primitive(shape, datum, type, &value))
+	    !get_primitive(schema, datum, type, &value))
 		return mismatch(projection, err);
 	TRY(column_append(column, type, datum ? value : VALUE_NULL, err));
-	if (shape->kind == SHAPE_RECORD)
-		return append_members(column, projection, shape, datum, err);
+	if (schema->kind == DATUM_RECORD)
+		return append_members(column, projection, schema, datum, err);
 	return datum && type_is_nested(type) ?
-		       append_items(column, projection, shape, datum, err) :
+		       append_items(column, projection, schema, datum, err) :
 		       0;
 }

@@ -7,5 +7,5 @@
 /* Appends a value, or a null for NULL. Each source's origin is its member. */
 MUST_CHECK int append_datum(struct column *column,
 			    const struct projection *projection,
-			    const struct shape *shape,
+			    const struct datum_schema *schema,
 			    const avro_value_t *datum, struct error *err);

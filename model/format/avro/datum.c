@@ -1,17 +1,18 @@
 #include "model/format/avro/datum.h"
 
-static bool has_empty_items(const struct shape *shape)
+static bool has_empty_items(const struct datum_schema *schema)
 {
-	return shape->kind == SHAPE_ARRAY &&
-	       !shape->members[0].shape->takes_bytes;
+	return schema->kind == DATUM_ARRAY &&
+	       !schema->members[0].schema->takes_bytes;
 }
 
-const struct shape *datum_expect(struct cursor *in, const struct shape *shape,
-				 enum shape_kind kind)
+const struct datum_schema *datum_expect(struct cursor *in,
+					const struct datum_schema *schema,
+					enum datum_schema_kind kind)
 {
-	shape = datum_enter(in, shape);
-	if (!shape || (shape->kind == kind && !has_empty_items(shape)))
-		return shape;
+	schema = datum_enter(in, schema);
+	if (!schema || (schema->kind == kind && !has_empty_items(schema)))
+		return schema;
 	cursor_fail(in);
 	return NULL;
 }
@@ -69,32 +70,33 @@ static void skip_varints(struct cursor *in, uint64_t count)
 	in->failed |= count > 0;
 }
 
-static inline void skip_members(struct cursor *in, const struct shape *shape)
+static inline void skip_members(struct cursor *in,
+				const struct datum_schema *schema)
 {
-	for (size_t i = 0; i < shape->member_count; i++) {
-		const struct shape *member = shape->members[i].shape;
+	for (size_t i = 0; i < schema->member_count; i++) {
+		const struct datum_schema *member = schema->members[i].schema;
 
 		if (member->varints == 1)
 			cursor_varint(in);
-		else if (member->kind == SHAPE_BYTES)
+		else if (member->kind == DATUM_BYTES)
 			take_counted(in);
 		else
 			datum_skip(in, member);
 	}
 }
 
-static void skip_items(struct cursor *in, const struct shape *shape)
+static void skip_items(struct cursor *in, const struct datum_schema *schema)
 {
-	const struct shape *item = shape;
+	const struct datum_schema *item = schema;
 
-	if (has_empty_items(shape)) {
+	if (has_empty_items(schema)) {
 		while (datum_block(in))
 			continue;
 		return;
 	}
-	if (shape->kind == SHAPE_ARRAY &&
-	    shape->members[0].shape->kind == SHAPE_RECORD)
-		item = shape->members[0].shape;
+	if (schema->kind == DATUM_ARRAY &&
+	    schema->members[0].schema->kind == DATUM_RECORD)
+		item = schema->members[0].schema;
 	for (uint64_t count; (count = block_items(in));) {
 		if (item->varints)
 			skip_varints(in, count * item->varints);
@@ -104,113 +106,115 @@ static void skip_items(struct cursor *in, const struct shape *shape)
 	}
 }
 
-void datum_skip(struct cursor *in, const struct shape *shape)
+void datum_skip(struct cursor *in, const struct datum_schema *schema)
 {
-	shape = datum_enter(in, shape);
-	switch (shape ? shape->kind : SHAPE_NULL) {
-	case SHAPE_BOOLEAN:
+	schema = datum_enter(in, schema);
+	switch (schema ? schema->kind : DATUM_NULL) {
+	case DATUM_BOOLEAN:
 		cursor_take(in, 1);
 		break;
-	case SHAPE_INT:
-	case SHAPE_LONG:
+	case DATUM_INT:
+	case DATUM_LONG:
 		cursor_varint(in);
 		break;
-	case SHAPE_ENUM:
-		if ((uint64_t)cursor_zigzag(in) >= shape->member_count)
+	case DATUM_ENUM:
+		if ((uint64_t)cursor_zigzag(in) >= schema->member_count)
 			cursor_fail(in);
 		break;
-	case SHAPE_FLOAT:
+	case DATUM_FLOAT:
 		cursor_take(in, sizeof(float));
 		break;
-	case SHAPE_DOUBLE:
+	case DATUM_DOUBLE:
 		cursor_take(in, sizeof(double));
 		break;
-	case SHAPE_BYTES:
-	case SHAPE_STRING:
+	case DATUM_BYTES:
+	case DATUM_STRING:
 		take_counted(in);
 		break;
-	case SHAPE_FIXED:
-		cursor_take(in, shape->fixed_bytes);
+	case DATUM_FIXED:
+		cursor_take(in, schema->fixed_bytes);
 		break;
-	case SHAPE_ARRAY:
-	case SHAPE_MAP:
-		skip_items(in, shape);
+	case DATUM_ARRAY:
+	case DATUM_MAP:
+		skip_items(in, schema);
 		break;
-	case SHAPE_RECORD:
-		if (shape->takes_bytes)
-			skip_members(in, shape);
+	case DATUM_RECORD:
+		if (schema->takes_bytes)
+			skip_members(in, schema);
 		break;
 	default:
 		break;
 	}
 }
 
-bool datum_long(struct cursor *in, const struct shape *shape, int64_t *out)
+bool datum_long(struct cursor *in, const struct datum_schema *schema,
+		int64_t *out)
 {
-	shape = datum_enter(in, shape);
-	if (!shape)
+	schema = datum_enter(in, schema);
+	if (!schema)
 		return false;
-	if (shape->kind == SHAPE_INT || shape->kind == SHAPE_LONG)
+	if (schema->kind == DATUM_INT || schema->kind == DATUM_LONG)
 		*out = cursor_zigzag(in);
-	else if (shape->kind == SHAPE_BOOLEAN)
+	else if (schema->kind == DATUM_BOOLEAN)
 		*out = cursor_byte(in) != 0;
 	else
 		cursor_fail(in);
 	return !in->failed;
 }
 
-bool datum_bytes(struct cursor *in, const struct shape *shape, struct span *out)
+bool datum_bytes(struct cursor *in, const struct datum_schema *schema,
+		 struct span *out)
 {
-	shape = datum_enter(in, shape);
-	if (!shape)
+	schema = datum_enter(in, schema);
+	if (!schema)
 		return false;
-	if (shape->kind == SHAPE_BYTES || shape->kind == SHAPE_STRING)
+	if (schema->kind == DATUM_BYTES || schema->kind == DATUM_STRING)
 		*out = take_counted(in);
-	else if (shape->kind == SHAPE_FIXED)
-		*out = cursor_take(in, shape->fixed_bytes);
+	else if (schema->kind == DATUM_FIXED)
+		*out = cursor_take(in, schema->fixed_bytes);
 	else
 		cursor_fail(in);
 	return !in->failed;
 }
 
-static bool read_number(struct cursor *in, const struct shape *shape,
+static bool read_number(struct cursor *in, const struct datum_schema *schema,
 			struct type type, int128_t *out)
 {
-	struct type from = shape->type;
+	struct type from = schema->type;
 	struct span bytes;
 	int64_t number;
 
-	if (type.kind == TYPE_DECIMAL && shape->kind >= SHAPE_BYTES)
-		return datum_bytes(in, shape, &bytes) &&
+	if (type.kind == TYPE_DECIMAL && schema->kind >= DATUM_BYTES)
+		return datum_bytes(in, schema, &bytes) &&
 		       value_decimal_from_bytes(bytes, out) &&
 		       value_convert(from, type, out);
-	if (!datum_long(in, shape, &number))
+	if (!datum_long(in, schema, &number))
 		return false;
 	*out = number;
 	return value_convert(from, type, out);
 }
 
-struct value datum_value(struct cursor *in, const struct shape *shape,
+struct value datum_value(struct cursor *in, const struct datum_schema *schema,
 			 struct type type)
 {
 	struct value value = { 0 };
 	bool fits;
 
-	shape = datum_enter(in, shape);
-	if (!shape)
+	schema = datum_enter(in, schema);
+	if (!schema)
 		return VALUE_NULL;
 	switch (type_held_as(type)) {
 	case HELD_REAL:
-		fits = type_held_as(shape->type) == HELD_REAL;
-		value.real = shape->kind == SHAPE_FLOAT ? cursor_float(in) :
-							  cursor_double(in);
+		fits = type_held_as(schema->type) == HELD_REAL;
+		value.real = schema->kind == DATUM_FLOAT ? cursor_float(in) :
+							   cursor_double(in);
 		break;
 	case HELD_BYTES:
-		fits = datum_bytes(in, shape, &value.bytes);
+		fits = datum_bytes(in, schema, &value.bytes);
 		break;
 	default:
 		fits = type_held_as(type) != HELD_NOTHING &&
-		       read_number(in, shape, type, &value.integer);
+		       read_number(in, schema, type, &value.integer);
 	}
 	if (!fits)
 		cursor_fail(in);

@@ -8,28 +8,29 @@
 #include "model/format/avro/schema.h"
 #include "model/types/value.h"
 
-/* Takes a union's branch, if `shape` is one. NULL if the value is null. */
-static inline const struct shape *datum_enter(struct cursor *in,
-					      const struct shape *shape)
+/* Takes a union's branch, if `schema` is one. NULL if the value is null. */
+static inline const struct datum_schema *
+datum_enter(struct cursor *in, const struct datum_schema *schema)
 {
-	while (shape->kind == SHAPE_UNION) {
+	while (schema->kind == DATUM_UNION) {
 		uint64_t branch = (uint64_t)cursor_zigzag(in);
 
-		if (in->failed || branch >= shape->member_count) {
+		if (in->failed || branch >= schema->member_count) {
 			cursor_fail(in);
 			return NULL;
 		}
-		shape = shape->members[branch].shape;
+		schema = schema->members[branch].schema;
 	}
-	return shape->kind == SHAPE_NULL ? NULL : shape;
+	return schema->kind == DATUM_NULL ? NULL : schema;
 }
 
 /*
  * As datum_enter(), for a value that must be of one kind. An array's items must
  * take bytes, so that no count can keep a loop over them going for long.
  */
-const struct shape *datum_expect(struct cursor *in, const struct shape *shape,
-				 enum shape_kind kind);
+const struct datum_schema *datum_expect(struct cursor *in,
+					const struct datum_schema *schema,
+					enum datum_schema_kind kind);
 
 /* The count, unchecked, of an array's or map's next block. 0 at its end. */
 uint64_t datum_block(struct cursor *in);
@@ -38,13 +39,14 @@ uint64_t datum_block(struct cursor *in);
 bool datum_next_item(struct cursor *in, uint64_t *left);
 
 /* Steps over a value, checking every length and count in it. */
-void datum_skip(struct cursor *in, const struct shape *shape);
+void datum_skip(struct cursor *in, const struct datum_schema *schema);
 
 /* Each leaves *out alone, and gives false, if the value is null. */
-bool datum_long(struct cursor *in, const struct shape *shape, int64_t *out);
-bool datum_bytes(struct cursor *in, const struct shape *shape,
+bool datum_long(struct cursor *in, const struct datum_schema *schema,
+		int64_t *out);
+bool datum_bytes(struct cursor *in, const struct datum_schema *schema,
 		 struct span *out);
 
 /* A primitive, as `type` holds it. Bytes are lent by the input. */
-struct value datum_value(struct cursor *in, const struct shape *shape,
+struct value datum_value(struct cursor *in, const struct datum_schema *schema,
 			 struct type type);

@@ -7,18 +7,19 @@
 #include "model/format/avro/schema.h"
 
 /* One thread's decoder. Starts zeroed. */
-struct generic {
-	const struct shape *shape;
+struct libavro_decoder {
+	const struct datum_schema *schema;
 	avro_value_iface_t *class;
 	avro_reader_t reader;
 	avro_value_t record; /* members are found by index, not by name */
 };
 
-MUST_CHECK int generic_init(struct generic *g, const struct shape *shape,
-			    struct error *err);
+MUST_CHECK int libavro_decoder_init(struct libavro_decoder *g,
+				    const struct datum_schema *schema,
+				    struct error *err);
 
 /* Decodes the next record into `g->record`. */
-MUST_CHECK int generic_read(struct generic *g, struct cursor *in,
-			    struct error *err);
+MUST_CHECK int libavro_decoder_read(struct libavro_decoder *g,
+				    struct cursor *in, struct error *err);
 
-void generic_release(struct generic *g);
+void libavro_decoder_release(struct libavro_decoder *g);

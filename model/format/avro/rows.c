@@ -10,54 +10,55 @@
 struct rows_reader {
 	struct reader reader;
 	struct container head; /* the codec and the marker; no buffers */
-	const struct shape *shape;
+	const struct datum_schema *schema;
 	VECTOR(uint64_t) starts, offsets; /* of each part, and of the end */
 };
 
 struct rows_cursor {
 	struct part_cursor cursor;
 	struct container container;
-	struct generic generic;
+	struct libavro_decoder generic;
 	struct cursor block;
 	uint64_t left_in_block;
 };
 
-static const char *unsupported_name(const struct shape *shape)
+static const char *unsupported_name(const struct datum_schema *schema)
 {
-	if (shape->kind == SHAPE_UNION)
+	if (schema->kind == DATUM_UNION)
 		return "union";
-	return shape->kind == SHAPE_ARRAY ?
+	return schema->kind == DATUM_ARRAY ?
 		       "map without pairs" :
 		       "decimal with a scale not from 0 to 38";
 }
 
-static int describe(struct field *field, const struct shape *shape,
+static int describe(struct field *field, const struct datum_schema *schema,
 		    struct arena *arena, struct error *err)
 {
-	const struct shape *holder = shape = shape_unwrap(shape);
+	const struct datum_schema *holder = schema =
+		datum_schema_unwrap(schema);
 
-	field->type = shape->type;
+	field->type = schema->type;
 	if (field->type.kind == TYPE_UNSUPPORTED)
 		return field_set_unsupported(field, arena, err, "%s",
-					     unsupported_name(shape));
+					     unsupported_name(schema));
 	if (!type_is_nested(field->type))
 		return 0;
-	if (shape->kind == SHAPE_ARRAY && field->type.kind == TYPE_MAP)
-		holder = shape->members[0].shape;
+	if (schema->kind == DATUM_ARRAY && field->type.kind == TYPE_MAP)
+		holder = schema->members[0].schema;
 	field->children = arena_array(arena, holder->member_count,
 				      sizeof(*field->children));
 	if (!field->children)
 		return error_memory(err);
 	field->child_count = holder->member_count;
 	for (size_t i = 0; i < holder->member_count; i++) {
-		const struct shape_member *member = &holder->members[i];
+		const struct datum_schema_member *member = &holder->members[i];
 
 		field->children[i] = (struct field){ .id = member->id,
 						     .name = member->name,
 						     .origin = member };
-		if (holder != shape)
+		if (holder != schema)
 			field->children[i].name = i ? "value" : "key";
-		TRY(describe(&field->children[i], member->shape, arena, err));
+		TRY(describe(&field->children[i], member->schema, arena, err));
 	}
 	return 0;
 }
@@ -94,10 +95,10 @@ static int open_reader(struct reader *reader, struct error *err)
 			&view, err));
 	c.file = view;
 	TRY(container_open(&c, err));
-	TRY(shape_parse(&r->shape, container_header(&c, "avro.schema"),
-			&reader->arena, err));
+	TRY(datum_schema_parse(&r->schema, container_header(&c, "avro.schema"),
+			       &reader->arena, err));
 	reader->root = (struct field){ .id = FIELD_NO_ID, .name = "" };
-	TRY(describe(&reader->root, r->shape, &reader->arena, err));
+	TRY(describe(&reader->root, r->schema, &reader->arena, err));
 	TRY(find_parts(r, &c, err));
 	reader->may_be_cut = true;
 	r->head.codec = c.codec;
@@ -126,14 +127,14 @@ static int begin_part(struct part_cursor *cursor, const struct reader *reader,
 	c->container.offset = range.offset;
 	c->container.size = range.offset + range.len;
 	TRY(file_expect(reader->file, &range, 1, &c->container.file, err));
-	return generic_init(&c->generic, r->shape, err);
+	return libavro_decoder_init(&c->generic, r->schema, err);
 }
 
 static void end_part(struct part_cursor *cursor)
 {
 	struct rows_cursor *c = (struct rows_cursor *)cursor;
 
-	generic_release(&c->generic);
+	libavro_decoder_release(&c->generic);
 	container_release(&c->container);
 	file_unref(c->container.file);
 }
@@ -151,7 +152,7 @@ static int next_record(struct rows_cursor *c, struct error *err)
 		c->block = cursor_over(block.records);
 		c->left_in_block = block.count;
 	}
-	TRY(generic_read(&c->generic, &c->block, err));
+	TRY(libavro_decoder_read(&c->generic, &c->block, err));
 	if (--c->left_in_block == 0 && cursor_left(&c->block))
 		return error_damaged(
 			err, "an Avro block holds more than its count says");
@@ -165,7 +166,7 @@ static int read_rows(struct part_cursor *cursor, size_t rows,
 
 	for (size_t i = 0; i < rows; i++) {
 		TRY(next_record(c, err));
-		TRY(append_datum(batch, cursor->projection, c->generic.shape,
+		TRY(append_datum(batch, cursor->projection, c->generic.schema,
 				 &c->generic.record, err));
 	}
 	return 0;

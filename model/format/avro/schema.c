@@ -13,7 +13,7 @@ struct parser {
 	struct map spaces; /* numbered, so that no name holds a copy of one */
 	size_t space;	   /* of the enclosing record */
 	struct map names;  /* each a namespace's number and a short name */
-	VECTOR(const struct shape *) named; /* by the name's number */
+	VECTOR(const struct datum_schema *) named; /* by the name's number */
 	struct error *err;
 };
 
@@ -21,51 +21,51 @@ static const struct {
 	const char *name;
 	enum type_kind means;
 } kinds[] = {
-	[SHAPE_NULL] = { "null", TYPE_UNKNOWN },
-	[SHAPE_BOOLEAN] = { "boolean", TYPE_BOOLEAN },
-	[SHAPE_INT] = { "int", TYPE_INT },
-	[SHAPE_LONG] = { "long", TYPE_LONG },
-	[SHAPE_FLOAT] = { "float", TYPE_FLOAT },
-	[SHAPE_DOUBLE] = { "double", TYPE_DOUBLE },
-	[SHAPE_BYTES] = { "bytes", TYPE_BINARY },
-	[SHAPE_STRING] = { "string", TYPE_STRING },
-	[SHAPE_FIXED] = { "fixed", TYPE_FIXED },
-	[SHAPE_ENUM] = { "enum", TYPE_STRING },
-	[SHAPE_ARRAY] = { "array", TYPE_LIST },
-	[SHAPE_MAP] = { "map", TYPE_MAP },
-	[SHAPE_UNION] = { "union", TYPE_UNSUPPORTED },
-	[SHAPE_RECORD] = { "record", TYPE_STRUCT },
+	[DATUM_NULL] = { "null", TYPE_UNKNOWN },
+	[DATUM_BOOLEAN] = { "boolean", TYPE_BOOLEAN },
+	[DATUM_INT] = { "int", TYPE_INT },
+	[DATUM_LONG] = { "long", TYPE_LONG },
+	[DATUM_FLOAT] = { "float", TYPE_FLOAT },
+	[DATUM_DOUBLE] = { "double", TYPE_DOUBLE },
+	[DATUM_BYTES] = { "bytes", TYPE_BINARY },
+	[DATUM_STRING] = { "string", TYPE_STRING },
+	[DATUM_FIXED] = { "fixed", TYPE_FIXED },
+	[DATUM_ENUM] = { "enum", TYPE_STRING },
+	[DATUM_ARRAY] = { "array", TYPE_LIST },
+	[DATUM_MAP] = { "map", TYPE_MAP },
+	[DATUM_UNION] = { "union", TYPE_UNSUPPORTED },
+	[DATUM_RECORD] = { "record", TYPE_STRUCT },
 };
 
 static const struct {
 	const char *name;
-	enum shape_kind on;
+	enum datum_schema_kind on;
 	struct type type;
 } logical_types[] = {
-	{ "date", SHAPE_INT, { TYPE_DATE } },
-	{ "time-millis", SHAPE_INT, { TYPE_TIME, 3 } },
-	{ "time-micros", SHAPE_LONG, { TYPE_TIME, 6 } },
-	{ "timestamp-millis", SHAPE_LONG, { TYPE_TIMESTAMP, 3 } },
-	{ "timestamp-micros", SHAPE_LONG, { TYPE_TIMESTAMP, 6 } },
-	{ "timestamp-nanos", SHAPE_LONG, { TYPE_TIMESTAMP, 9 } },
-	{ "local-timestamp-millis", SHAPE_LONG, { TYPE_TIMESTAMP, 3 } },
-	{ "local-timestamp-micros", SHAPE_LONG, { TYPE_TIMESTAMP, 6 } },
-	{ "local-timestamp-nanos", SHAPE_LONG, { TYPE_TIMESTAMP, 9 } },
-	{ "uuid", SHAPE_FIXED, { TYPE_UUID } },
-	{ "decimal", SHAPE_FIXED, { TYPE_DECIMAL } },
-	{ "decimal", SHAPE_BYTES, { TYPE_DECIMAL } },
-	{ "map", SHAPE_ARRAY, { TYPE_MAP } },
+	{ "date", DATUM_INT, { TYPE_DATE } },
+	{ "time-millis", DATUM_INT, { TYPE_TIME, 3 } },
+	{ "time-micros", DATUM_LONG, { TYPE_TIME, 6 } },
+	{ "timestamp-millis", DATUM_LONG, { TYPE_TIMESTAMP, 3 } },
+	{ "timestamp-micros", DATUM_LONG, { TYPE_TIMESTAMP, 6 } },
+	{ "timestamp-nanos", DATUM_LONG, { TYPE_TIMESTAMP, 9 } },
+	{ "local-timestamp-millis", DATUM_LONG, { TYPE_TIMESTAMP, 3 } },
+	{ "local-timestamp-micros", DATUM_LONG, { TYPE_TIMESTAMP, 6 } },
+	{ "local-timestamp-nanos", DATUM_LONG, { TYPE_TIMESTAMP, 9 } },
+	{ "uuid", DATUM_FIXED, { TYPE_UUID } },
+	{ "decimal", DATUM_FIXED, { TYPE_DECIMAL } },
+	{ "decimal", DATUM_BYTES, { TYPE_DECIMAL } },
+	{ "map", DATUM_ARRAY, { TYPE_MAP } },
 };
 
-static const struct shape map_key = {
-	.kind = SHAPE_STRING,
+static const struct datum_schema map_key = {
+	.kind = DATUM_STRING,
 	.type = { TYPE_STRING },
 	.takes_bytes = true,
 	.nodes = 1,
 };
 
 static int parse(struct parser *p, const json_t *json,
-		 const struct shape **out);
+		 const struct datum_schema **out);
 
 static const char *get_text(const json_t *object, const char *key)
 {
@@ -86,72 +86,75 @@ static int32_t get_number(const json_t *object, const char *key)
 	return number >= 0 && number <= INT32_MAX ? (int32_t)number : -1;
 }
 
-static int add_members(struct parser *p, struct shape *shape, size_t count)
+static int add_members(struct parser *p, struct datum_schema *schema,
+		       size_t count)
 {
-	shape->members = arena_array(p->arena, count, sizeof(*shape->members));
-	shape->member_count = count;
-	return shape->members ? 0 : error_memory(p->err);
+	schema->members =
+		arena_array(p->arena, count, sizeof(*schema->members));
+	schema->member_count = count;
+	return schema->members ? 0 : error_memory(p->err);
 }
 
 static int parse_listed(struct parser *p, const json_t *list,
-			struct shape *shape)
+			struct datum_schema *schema)
 {
 	if (!json_is_array(list))
 		return error_damaged(p->err, "a %s lists no members",
-				     kinds[shape->kind].name);
-	TRY(add_members(p, shape, json_array_size(list)));
-	for (size_t i = 0; i < shape->member_count; i++) {
-		struct shape_member *member = &shape->members[i];
+				     kinds[schema->kind].name);
+	TRY(add_members(p, schema, json_array_size(list)));
+	for (size_t i = 0; i < schema->member_count; i++) {
+		struct datum_schema_member *member = &schema->members[i];
 		const json_t *item = json_array_get(list, i);
 
 		member->id = get_number(item, "field-id");
 		member->name = arena_copy(
-			p->arena, span_of(shape->kind == SHAPE_ENUM ?
+			p->arena, span_of(schema->kind == DATUM_ENUM ?
 						  json_string_value(item) :
 						  get_text(item, "name")));
 		if (!member->name)
 			return error_memory(p->err);
-		if (shape->kind != SHAPE_ENUM)
+		if (schema->kind != DATUM_ENUM)
 			TRY(parse(p,
-				  shape->kind == SHAPE_UNION ?
+				  schema->kind == DATUM_UNION ?
 					  item :
 					  json_object_get(item, "type"),
-				  &member->shape));
+				  &member->schema));
 	}
 	return 0;
 }
 
 static int parse_members(struct parser *p, const json_t *json,
-			 struct shape *shape)
+			 struct datum_schema *schema)
 {
-	switch (shape->kind) {
-	case SHAPE_UNION:
-		return parse_listed(p, json, shape);
-	case SHAPE_RECORD:
-		return parse_listed(p, json_object_get(json, "fields"), shape);
-	case SHAPE_ENUM:
-		return parse_listed(p, json_object_get(json, "symbols"), shape);
-	case SHAPE_ARRAY:
-		TRY(add_members(p, shape, 1));
-		shape->members[0] =
-			(struct shape_member){ "element",
-					       get_number(json, "element-id") };
+	switch (schema->kind) {
+	case DATUM_UNION:
+		return parse_listed(p, json, schema);
+	case DATUM_RECORD:
+		return parse_listed(p, json_object_get(json, "fields"), schema);
+	case DATUM_ENUM:
+		return parse_listed(p, json_object_get(json, "symbols"),
+				    schema);
+	case DATUM_ARRAY:
+		TRY(add_members(p, schema, 1));
+		schema->members[0] = (struct datum_schema_member){
+			"element", get_number(json, "element-id")
+		};
 		return parse(p, json_object_get(json, "items"),
-			     &shape->members[0].shape);
-	case SHAPE_MAP:
-		TRY(add_members(p, shape, 2));
-		shape->members[0] = (struct shape_member){
+			     &schema->members[0].schema);
+	case DATUM_MAP:
+		TRY(add_members(p, schema, 2));
+		schema->members[0] = (struct datum_schema_member){
 			"key", get_number(json, "key-id"), &map_key
 		};
-		shape->members[1] =
-			(struct shape_member){ "value",
-					       get_number(json, "value-id") };
+		schema->members[1] = (struct datum_schema_member){
+			"value", get_number(json, "value-id")
+		};
 		return parse(p, json_object_get(json, "values"),
-			     &shape->members[1].shape);
-	case SHAPE_FIXED:
+			     &schema->members[1].schema);
+	case DATUM_FIXED:
 		if (get_number(json, "size") < 0)
 			return error_damaged(p->err, "a fixed has no size");
-		shape->type.length = shape->fixed_bytes =
+		schema->type.length = schema->fixed_bytes =
 			(uint32_t)get_number(json, "size");
 		return 0;
 	default:
@@ -159,57 +162,58 @@ static int parse_members(struct parser *p, const json_t *json,
 	}
 }
 
-static void apply_logical_type(const json_t *json, struct shape *shape)
+static void apply_logical_type(const json_t *json, struct datum_schema *schema)
 {
 	for (size_t i = 0; i < COUNT_OF(logical_types); i++)
-		if (logical_types[i].on == shape->kind &&
+		if (logical_types[i].on == schema->kind &&
 		    !strcmp(logical_types[i].name,
 			    get_text(json, "logicalType")))
-			shape->type = logical_types[i].type;
-	if (shape->type.kind == TYPE_DECIMAL) {
+			schema->type = logical_types[i].type;
+	if (schema->type.kind == TYPE_DECIMAL) {
 		/* Wide whatever it claims, since the bytes may say more. */
-		shape->type.precision = DECIMAL_MAX_DIGITS;
+		schema->type.precision = DECIMAL_MAX_DIGITS;
 		if (json_object_get(json, "scale"))
-			shape->type.scale = (unsigned)get_number(json, "scale");
-		if (shape->type.scale > DECIMAL_MAX_DIGITS)
-			shape->type = (struct type){ TYPE_UNSUPPORTED };
+			schema->type.scale =
+				(unsigned)get_number(json, "scale");
+		if (schema->type.scale > DECIMAL_MAX_DIGITS)
+			schema->type = (struct type){ TYPE_UNSUPPORTED };
 	}
-	if (shape->type.kind == TYPE_MAP && shape->kind == SHAPE_ARRAY) {
-		const struct shape *pair = shape->members[0].shape;
+	if (schema->type.kind == TYPE_MAP && schema->kind == DATUM_ARRAY) {
+		const struct datum_schema *pair = schema->members[0].schema;
 
-		if (pair->kind != SHAPE_RECORD || pair->member_count != 2)
-			shape->type.kind = TYPE_UNSUPPORTED;
+		if (pair->kind != DATUM_RECORD || pair->member_count != 2)
+			schema->type.kind = TYPE_UNSUPPORTED;
 	}
 }
 
 /* Works out what decoders need to know to be quick and to be safe. */
-static int measure(struct shape *shape, struct error *err)
+static int measure(struct datum_schema *schema, struct error *err)
 {
-	bool record = shape->kind == SHAPE_RECORD, only_varints = record;
+	bool record = schema->kind == DATUM_RECORD, only_varints = record;
 
-	shape->nodes = 1;
-	shape->fixed_total_bytes = shape->fixed_bytes;
-	shape->takes_bytes = shape->kind == SHAPE_FIXED ?
-				     shape->fixed_bytes > 0 :
-				     shape->kind != SHAPE_NULL && !record;
-	for (size_t i = 0; shape->kind != SHAPE_ENUM && i < shape->member_count;
-	     i++) {
-		const struct shape *member = shape->members[i].shape;
+	schema->nodes = 1;
+	schema->fixed_total_bytes = schema->fixed_bytes;
+	schema->takes_bytes = schema->kind == DATUM_FIXED ?
+				      schema->fixed_bytes > 0 :
+				      schema->kind != DATUM_NULL && !record;
+	for (size_t i = 0;
+	     schema->kind != DATUM_ENUM && i < schema->member_count; i++) {
+		const struct datum_schema *member = schema->members[i].schema;
 
-		shape->nodes += member->nodes;
-		shape->fixed_total_bytes += member->fixed_total_bytes;
-		shape->depth = MAX(shape->depth, member->depth + 1);
-		shape->takes_bytes |= member->takes_bytes;
-		shape->varints += member->varints;
+		schema->nodes += member->nodes;
+		schema->fixed_total_bytes += member->fixed_total_bytes;
+		schema->depth = MAX(schema->depth, member->depth + 1);
+		schema->takes_bytes |= member->takes_bytes;
+		schema->varints += member->varints;
 		only_varints &= member->varints > 0;
 	}
 	if (!only_varints)
-		shape->varints =
-			shape->kind == SHAPE_INT || shape->kind == SHAPE_LONG;
+		schema->varints =
+			schema->kind == DATUM_INT || schema->kind == DATUM_LONG;
 	/* An optional column takes three nodes and two levels. */
-	if (shape->nodes / 3 > LIMIT_COLUMNS)
+	if (schema->nodes / 3 > LIMIT_COLUMNS)
 		return error_limit(err, "the number of columns", LIMIT_COLUMNS);
-	if (shape->depth / 2 > LIMIT_DEPTH)
+	if (schema->depth / 2 > LIMIT_DEPTH)
 		return error_limit(err, "the nesting of types", LIMIT_DEPTH);
 	return 0;
 }
@@ -240,18 +244,20 @@ static int begin_definition(struct parser *p, const json_t *json,
 }
 
 /* A later definition of a name hides an earlier one. */
-static int define(struct parser *p, struct span key, const struct shape *shape)
+static int define(struct parser *p, struct span key,
+		  const struct datum_schema *schema)
 {
 	size_t index;
 	int fresh = map_add(&p->names, key, &index, p->err);
 
 	if (fresh == 0)
-		p->named.items[index] = shape;
-	return fresh <= 0 ? fresh : vector_add(&p->named, p->err, shape);
+		p->named.items[index] = schema;
+	return fresh <= 0 ? fresh : vector_add(&p->named, p->err, schema);
 }
 
 /* A name counts only once its definition has ended, so no type recurs. */
-static int refer(struct parser *p, const char *name, const struct shape **out)
+static int refer(struct parser *p, const char *name,
+		 const struct datum_schema **out)
 {
 	SCOPED(buffer_release) struct buffer key = { 0 };
 	/* There is no other way to write a name that has no namespace. */
@@ -271,62 +277,63 @@ static int refer(struct parser *p, const char *name, const struct shape **out)
 		p->err, "the type '%s' is unknown or contains itself", name);
 }
 
-static int build(struct parser *p, const json_t *json, enum shape_kind kind,
-		 const struct shape **out)
+static int build(struct parser *p, const json_t *json,
+		 enum datum_schema_kind kind, const struct datum_schema **out)
 {
 	SCOPED(buffer_release) struct buffer key = { 0 };
 	bool is_named = *get_text(json, "name") &&
-			(kind == SHAPE_RECORD || kind == SHAPE_ENUM ||
-			 kind == SHAPE_FIXED);
-	struct shape *shape = arena_array(p->arena, 1, sizeof(*shape));
+			(kind == DATUM_RECORD || kind == DATUM_ENUM ||
+			 kind == DATUM_FIXED);
+	struct datum_schema *schema = arena_array(p->arena, 1, sizeof(*schema));
 	size_t outer_space = p->space;
 
-	if (!shape)
+	if (!schema)
 		return error_memory(p->err);
-	*shape = (struct shape){ kind, { kinds[kind].means } };
+	*schema = (struct datum_schema){ kind, { kinds[kind].means } };
 	if (is_named)
 		TRY(begin_definition(p, json, &key));
-	TRY(parse_members(p, json, shape));
-	apply_logical_type(json, shape);
-	TRY(measure(shape, p->err));
+	TRY(parse_members(p, json, schema));
+	apply_logical_type(json, schema);
+	TRY(measure(schema, p->err));
 	if (is_named)
-		TRY(define(p, buffer_span(&key), shape));
+		TRY(define(p, buffer_span(&key), schema));
 	p->space = outer_space;
-	*out = shape;
+	*out = schema;
 	return 0;
 }
 
-static int parse(struct parser *p, const json_t *json, const struct shape **out)
+static int parse(struct parser *p, const json_t *json,
+		 const struct datum_schema **out)
 {
 	const json_t *inner = json_object_get(json, "type");
 	const char *name = json_is_string(json) ? json_string_value(json) :
 						  get_text(json, "type");
 	/* Standing alone, a word such as "fixed" is some type's own name. */
-	enum shape_kind last = inner ? SHAPE_RECORD : SHAPE_STRING;
+	enum datum_schema_kind last = inner ? DATUM_RECORD : DATUM_STRING;
 
 	if (json_is_array(json))
-		return build(p, json, SHAPE_UNION, out);
+		return build(p, json, DATUM_UNION, out);
 	if (inner && !json_is_string(inner))
 		return parse(p, inner, out);
-	for (enum shape_kind kind = SHAPE_NULL; kind <= last; kind++)
+	for (enum datum_schema_kind kind = DATUM_NULL; kind <= last; kind++)
 		if (!strcmp(kinds[kind].name, name))
 			return build(p, json, kind, out);
 	return refer(p, name, out);
 }
 
 static int parse_root(struct parser *p, const json_t *json,
-		      const struct shape **out)
+		      const struct datum_schema **out)
 {
 	TRY(map_add(&p->spaces, SPAN(""), &p->space, p->err));
 	TRY(parse(p, json, out));
-	if ((*out)->kind != SHAPE_RECORD || !(*out)->takes_bytes)
+	if ((*out)->kind != DATUM_RECORD || !(*out)->takes_bytes)
 		return error_damaged(p->err,
 				     "its root is not a record with fields");
 	return 0;
 }
 
-int shape_parse(const struct shape **out, struct span json, struct arena *arena,
-		struct error *err)
+int datum_schema_parse(const struct datum_schema **out, struct span json,
+		       struct arena *arena, struct error *err)
 {
 	struct parser p = { .arena = arena, .err = err };
 	json_error_t problem;
@@ -342,20 +349,21 @@ int shape_parse(const struct shape **out, struct span json, struct arena *arena,
 	return error_wrap(err, rc, "Avro schema");
 }
 
-const struct shape *shape_unwrap(const struct shape *shape)
+const struct datum_schema *
+datum_schema_unwrap(const struct datum_schema *schema)
 {
-	const struct shape *held = NULL;
+	const struct datum_schema *held = NULL;
 
-	if (shape->kind != SHAPE_UNION)
-		return shape;
-	for (size_t i = 0; i < shape->member_count; i++) {
-		if (shape->members[i].shape->kind == SHAPE_NULL)
+	if (schema->kind != DATUM_UNION)
+		return schema;
+	for (size_t i = 0; i < schema->member_count; i++) {
+		if (schema->members[i].schema->kind == DATUM_NULL)
 			continue;
 		if (held)
-			return shape;
-		held = shape->members[i].shape;
+			return schema;
+		held = schema->members[i].schema;
 	}
-	if (!held && shape->member_count)
-		return shape->members[0].shape; /* it is always null */
-	return held ? held : shape;
+	if (!held && schema->member_count)
+		return schema->members[0].schema; /* it is always null */
+	return held ? held : schema;
 }

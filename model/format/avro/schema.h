@@ -8,34 +8,34 @@
 #include "model/base/error.h"
 #include "model/types/field.h"
 
-enum shape_kind {
-	SHAPE_NULL,
-	SHAPE_BOOLEAN,
-	SHAPE_INT,
-	SHAPE_LONG,
-	SHAPE_FLOAT,
-	SHAPE_DOUBLE,
-	SHAPE_BYTES,
-	SHAPE_STRING,
-	SHAPE_FIXED,
-	SHAPE_ENUM,
-	SHAPE_ARRAY, /* one member */
-	SHAPE_MAP,   /* two members, of which the first is a string */
-	SHAPE_UNION,
-	SHAPE_RECORD,
+enum datum_schema_kind {
+	DATUM_NULL,
+	DATUM_BOOLEAN,
+	DATUM_INT,
+	DATUM_LONG,
+	DATUM_FLOAT,
+	DATUM_DOUBLE,
+	DATUM_BYTES,
+	DATUM_STRING,
+	DATUM_FIXED,
+	DATUM_ENUM,
+	DATUM_ARRAY, /* one member */
+	DATUM_MAP,   /* two members, of which the first is a string */
+	DATUM_UNION,
+	DATUM_RECORD,
 };
 
-struct shape_member {
+struct datum_schema_member {
 	const char *name; /* of an enum: the symbol, with no shape */
 	int32_t id;
-	const struct shape *shape;
+	const struct datum_schema *schema;
 };
 
-struct shape {
-	enum shape_kind kind;
+struct datum_schema {
+	enum datum_schema_kind kind;
 	struct type type; /* what it means in Iceberg's terms */
 	uint32_t fixed_bytes;
-	struct shape_member *members;
+	struct datum_schema_member *members;
 	size_t member_count;
 
 	size_t varints;	  /* if not 0, a value is just this many varints */
@@ -46,8 +46,10 @@ struct shape {
 };
 
 /* Refuses a schema whose root is not a record, or that contains itself. */
-MUST_CHECK int shape_parse(const struct shape **out, struct span json,
-			   struct arena *arena, struct error *err);
+MUST_CHECK int datum_schema_parse(const struct datum_schema **out,
+				  struct span json, struct arena *arena,
+				  struct error *err);
 
 /* What an optional value holds: a union's one branch that is not null. */
-const struct shape *shape_unwrap(const struct shape *shape);
+const struct datum_schema *
+datum_schema_unwrap(const struct datum_schema *schema);

@@ -14,10 +14,10 @@ struct stretch {
 	uint64_t end;
 	bool whole; /* fetched at once, rather than in chunks */
 	bool primed;
-	struct lane lane;
+	struct readahead ahead;
 };
 
-struct view {
+struct range_plan {
 	struct file file;
 	struct file *base;
 	struct remote *remote;
@@ -31,12 +31,12 @@ static int by_start(const void *a, const void *b)
 }
 
 /* The bytes that it takes, if stretches at most `gap` apart are joined. */
-static uint64_t measure(const struct view *view, uint64_t gap)
+static uint64_t measure(const struct range_plan *plan, uint64_t gap)
 {
-	uint64_t total = 0, end = view->stretches.items[0].start;
+	uint64_t total = 0, end = plan->stretches.items[0].start;
 
-	for (size_t i = 0; i < view->stretches.count; i++) {
-		const struct stretch *next = &view->stretches.items[i];
+	for (size_t i = 0; i < plan->stretches.count; i++) {
+		const struct stretch *next = &plan->stretches.items[i];
 
 		if (next->start > end + gap)
 			end = next->start;
@@ -47,11 +47,11 @@ static uint64_t measure(const struct view *view, uint64_t gap)
 }
 
 /* Joins what overlaps, and whole neighbours at most `gap` apart. */
-static void join(struct view *view, uint64_t gap)
+static void join(struct range_plan *plan, uint64_t gap)
 {
-	struct stretch *items = view->stretches.items, *last = items;
+	struct stretch *items = plan->stretches.items, *last = items;
 
-	for (size_t i = 1; i < view->stretches.count; i++) {
+	for (size_t i = 1; i < plan->stretches.count; i++) {
 		bool whole = last->whole && items[i].whole;
 
 		if (items[i].start < last->end ||
@@ -62,7 +62,7 @@ static void join(struct view *view, uint64_t gap)
 			*++last = items[i];
 		}
 	}
-	view->stretches.count = (size_t)(last - items) + 1;
+	plan->stretches.count = (size_t)(last - items) + 1;
 }
 
 /*
@@ -70,53 +70,55 @@ static void join(struct view *view, uint64_t gap)
  * for small stretches, and the others share the rest by their lengths, since
  * the columns of a row group are used up at the same pace.
  */
-static void plan(struct view *view)
+static void lay_out(struct range_plan *plan)
 {
-	uint64_t total = measure(view, 0);
-	uint64_t small = total <= VIEW_BUDGET_BYTES ?
-				 total :
-				 VIEW_BUDGET_BYTES / 4 / view->stretches.count;
-	uint64_t rounds = total / (VIEW_BUDGET_BYTES / 8 * 3) + 1;
-	struct stretch *items = view->stretches.items;
+	uint64_t total = measure(plan, 0);
+	uint64_t small =
+		total <= RANGE_PLAN_BUDGET_BYTES ?
+			total :
+			RANGE_PLAN_BUDGET_BYTES / 4 / plan->stretches.count;
+	uint64_t rounds = total / (RANGE_PLAN_BUDGET_BYTES / 8 * 3) + 1;
+	struct stretch *items = plan->stretches.items;
 
-	for (size_t i = 0; i < view->stretches.count; i++)
+	for (size_t i = 0; i < plan->stretches.count; i++)
 		items[i].whole = items[i].end - items[i].start <= small;
-	join(view, measure(view, GAP_MAX_BYTES) <= VIEW_BUDGET_BYTES ?
+	join(plan, measure(plan, GAP_MAX_BYTES) <= RANGE_PLAN_BUDGET_BYTES ?
 			   GAP_MAX_BYTES :
 			   0);
-	for (size_t i = 0; i < view->stretches.count; i++) {
+	for (size_t i = 0; i < plan->stretches.count; i++) {
 		uint64_t len = items[i].end - items[i].start;
 		size_t chunk = items[i].whole ?
 				       len :
 				       MAX(len / rounds + 1, CHUNK_MIN_BYTES);
 
-		items[i].lane = (struct lane){ view->remote, items[i].start,
-					       items[i].end, chunk, chunk };
+		items[i].ahead =
+			(struct readahead){ plan->remote, items[i].start,
+					    items[i].end, chunk, chunk };
 	}
 }
 
-static void prime_from(struct view *view, size_t first)
+static void prime_from(struct range_plan *plan, size_t first)
 {
-	size_t end = MIN(first + LANES_AHEAD, view->stretches.count);
+	size_t end = MIN(first + LANES_AHEAD, plan->stretches.count);
 
 	for (size_t i = first; i < end; i++) {
-		struct stretch *stretch = &view->stretches.items[i];
+		struct stretch *stretch = &plan->stretches.items[i];
 
 		if (!stretch->primed)
-			lane_prime(&stretch->lane);
+			readahead_prime(&stretch->ahead);
 		stretch->primed = true;
 	}
 }
 
 /* The first stretch that ends past `offset`; the count if there is none. */
-static size_t find(const struct view *view, uint64_t offset)
+static size_t find(const struct range_plan *plan, uint64_t offset)
 {
-	size_t low = 0, high = view->stretches.count;
+	size_t low = 0, high = plan->stretches.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (view->stretches.items[middle].end <= offset)
+		if (plan->stretches.items[middle].end <= offset)
 			low = middle + 1;
 		else
 			high = middle;
@@ -124,23 +126,23 @@ static size_t find(const struct view *view, uint64_t offset)
 	return low;
 }
 
-static int read_view(struct file *file, uint64_t offset, size_t len, char *out,
+static int read_plan(struct file *file, uint64_t offset, size_t len, char *out,
 		     struct error *err)
 {
-	struct view *view = (struct view *)file;
+	struct range_plan *plan = (struct range_plan *)file;
 
-	for (size_t i = find(view, offset); len; i++) {
+	for (size_t i = find(plan, offset); len; i++) {
 		struct stretch *stretch;
 		size_t part;
 
-		if (i == view->stretches.count ||
-		    offset < view->stretches.items[i].start)
-			return view->remote->read(view->remote, offset, len,
+		if (i == plan->stretches.count ||
+		    offset < plan->stretches.items[i].start)
+			return plan->remote->read(plan->remote, offset, len,
 						  out, NULL, err);
-		stretch = &view->stretches.items[i];
+		stretch = &plan->stretches.items[i];
 		part = MIN(len, stretch->end - offset);
-		prime_from(view, i);
-		TRY(lane_read(&stretch->lane, offset, part, out, err));
+		prime_from(plan, i);
+		TRY(readahead_read(&stretch->ahead, offset, part, out, err));
 		offset += part;
 		out += part;
 		len -= part;
@@ -150,42 +152,45 @@ static int read_view(struct file *file, uint64_t offset, size_t len, char *out,
 
 static void destroy(struct file *file)
 {
-	struct view *view = (struct view *)file;
+	struct range_plan *plan = (struct range_plan *)file;
 
-	for (size_t i = 0; i < view->stretches.count; i++)
-		lane_abandon(&view->stretches.items[i].lane);
-	for (size_t i = 0; i < view->stretches.count; i++)
-		lane_clear(&view->stretches.items[i].lane);
-	vector_release(&view->stretches);
-	file_unref(view->base);
-	free(view);
+	for (size_t i = 0; i < plan->stretches.count; i++)
+		readahead_abandon(&plan->stretches.items[i].ahead);
+	for (size_t i = 0; i < plan->stretches.count; i++)
+		readahead_clear(&plan->stretches.items[i].ahead);
+	vector_release(&plan->stretches);
+	file_unref(plan->base);
+	free(plan);
 }
 
-int view_new(struct file **out, struct file *file, struct remote *remote,
-	     const struct file_range *ranges, size_t count, struct error *err)
+int range_plan_new(struct file **out, struct file *file, struct remote *remote,
+		   const struct file_range *ranges, size_t count,
+		   struct error *err)
 {
-	static const struct file_ops ops = { .read = read_view,
+	static const struct file_ops ops = { .read = read_plan,
 					     .destroy = destroy };
-	struct view *view = malloc(sizeof(*view));
+	struct range_plan *plan = malloc(sizeof(*plan));
 	SCOPED(file_release) struct file *made = NULL;
 	uint64_t size = file->size;
 
-	if (!view)
+	if (!plan)
 		return error_memory(err);
-	*view = (struct view){ { &ops, 1, size, -1 }, file_ref(file), remote };
-	made = &view->file;
+	*plan = (struct range_plan){ { &ops, 1, size, -1 },
+				     file_ref(file),
+				     remote };
+	made = &plan->file;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t start = MIN(ranges[i].offset, size);
 		uint64_t len = MIN(ranges[i].len, size - start);
 
 		if (len)
-			TRY(vector_add(&view->stretches, err,
+			TRY(vector_add(&plan->stretches, err,
 				       (struct stretch){ start, start + len }));
 	}
-	if (view->stretches.count) {
-		vector_sort(&view->stretches, by_start);
-		plan(view);
-		prime_from(view, 0);
+	if (plan->stretches.count) {
+		vector_sort(&plan->stretches, by_start);
+		lay_out(plan);
+		prime_from(plan, 0);
 	}
 	*out = file_ref(made);
 	return 0;

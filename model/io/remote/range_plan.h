@@ -4,12 +4,13 @@
 #include "model/io/remote/fetch.h"
 
 /* What a view holds at most, give or take the gaps between small ranges. */
-#define VIEW_BUDGET_BYTES (32 * MIB)
+#define RANGE_PLAN_BUDGET_BYTES (32 * MIB)
 
 /*
  * Keeps a reference to `file`, whose size is known, and which keeps `remote`
  * alive. The ranges come in any order, and may overlap or pass the end.
  */
-MUST_CHECK int view_new(struct file **out, struct file *file,
-			struct remote *remote, const struct file_range *ranges,
-			size_t count, struct error *err);
+MUST_CHECK int range_plan_new(struct file **out, struct file *file,
+			      struct remote *remote,
+			      const struct file_range *ranges, size_t count,
+			      struct error *err);

@@ -8,46 +8,48 @@ static uint64_t end_of(const struct fetch *chunk)
 }
 
 /* If no fetch can be started, reads simply wait for requests of their own. */
-static void ask(struct lane *lane, struct fetch **chunk)
+static void ask(struct readahead *ahead, struct fetch **chunk)
 {
-	struct file_range range = { lane->next };
+	struct file_range range = { ahead->next };
 
-	if (*chunk || lane->next >= lane->end)
+	if (*chunk || ahead->next >= ahead->end)
 		return;
-	range.len = MIN(lane->chunk_bytes, lane->end - lane->next);
-	*chunk = fetch_start(lane->remote, range);
+	range.len = MIN(ahead->chunk_bytes, ahead->end - ahead->next);
+	*chunk = fetch_start(ahead->remote, range);
 	if (!*chunk)
 		return;
-	lane->next += range.len;
-	lane->chunk_bytes = MIN(2 * lane->chunk_bytes, lane->chunk_max_bytes);
+	ahead->next += range.len;
+	ahead->chunk_bytes =
+		MIN(2 * ahead->chunk_bytes, ahead->chunk_max_bytes);
 }
 
-void lane_prime(struct lane *lane)
+void readahead_prime(struct readahead *ahead)
 {
-	ask(lane, &lane->chunks[0]);
+	ask(ahead, &ahead->chunks[0]);
 }
 
-struct file_range lane_window(const struct lane *lane)
+struct file_range readahead_window(const struct readahead *ahead)
 {
-	uint64_t start = lane->chunks[0] ? fetch_range(lane->chunks[0]).offset :
-					   lane->next;
+	uint64_t start = ahead->chunks[0] ?
+				 fetch_range(ahead->chunks[0]).offset :
+				 ahead->next;
 
-	return (struct file_range){ start, lane->next - start };
+	return (struct file_range){ start, ahead->next - start };
 }
 
-void lane_abandon(struct lane *lane)
+void readahead_abandon(struct readahead *ahead)
 {
-	fetch_abandon(lane->chunks[0]);
-	fetch_abandon(lane->chunks[1]);
+	fetch_abandon(ahead->chunks[0]);
+	fetch_abandon(ahead->chunks[1]);
 }
 
-void lane_clear(struct lane *lane)
+void readahead_clear(struct readahead *ahead)
 {
-	lane->next = lane_window(lane).offset;
-	lane_abandon(lane);
-	for (size_t i = 0; i < COUNT_OF(lane->chunks); i++) {
-		fetch_free(lane->chunks[i]);
-		lane->chunks[i] = NULL;
+	ahead->next = readahead_window(ahead).offset;
+	readahead_abandon(ahead);
+	for (size_t i = 0; i < COUNT_OF(ahead->chunks); i++) {
+		fetch_free(ahead->chunks[i]);
+		ahead->chunks[i] = NULL;
 	}
 }
 
@@ -55,26 +57,26 @@ void lane_clear(struct lane *lane)
  * A chunk goes only once a read starts past it: readers peek at a header, and
  * then read again from just behind it.
  */
-static void slide(struct lane *lane, uint64_t offset)
+static void slide(struct readahead *ahead, uint64_t offset)
 {
-	while (lane->chunks[0] && end_of(lane->chunks[0]) <= offset) {
-		fetch_free(lane->chunks[0]);
-		lane->chunks[0] = lane->chunks[1];
-		lane->chunks[1] = NULL;
+	while (ahead->chunks[0] && end_of(ahead->chunks[0]) <= offset) {
+		fetch_free(ahead->chunks[0]);
+		ahead->chunks[0] = ahead->chunks[1];
+		ahead->chunks[1] = NULL;
 	}
-	if (!lane->chunks[0])
-		lane->next = offset;
-	ask(lane, &lane->chunks[0]);
-	if (lane->chunks[0])
-		ask(lane, &lane->chunks[1]);
+	if (!ahead->chunks[0])
+		ahead->next = offset;
+	ask(ahead, &ahead->chunks[0]);
+	if (ahead->chunks[0])
+		ask(ahead, &ahead->chunks[1]);
 }
 
 /* Gives in *done how many bytes at the front the chunks held. */
-static int read_chunks(struct lane *lane, uint64_t offset, size_t len,
+static int read_chunks(struct readahead *ahead, uint64_t offset, size_t len,
 		       char *out, size_t *done, struct error *err)
 {
-	for (size_t i = 0; i < COUNT_OF(lane->chunks); i++) {
-		struct fetch *chunk = lane->chunks[i];
+	for (size_t i = 0; i < COUNT_OF(ahead->chunks); i++) {
+		struct fetch *chunk = ahead->chunks[i];
 		uint64_t at = offset + *done;
 		size_t part;
 
@@ -87,25 +89,25 @@ static int read_chunks(struct lane *lane, uint64_t offset, size_t len,
 	return 0;
 }
 
-int lane_read(struct lane *lane, uint64_t offset, size_t len, char *out,
-	      struct error *err)
+int readahead_read(struct readahead *ahead, uint64_t offset, size_t len,
+		   char *out, struct error *err)
 {
-	struct remote *remote = lane->remote;
+	struct remote *remote = ahead->remote;
 	size_t done = 0;
 	int rc;
 
-	if (offset < lane_window(lane).offset)
+	if (offset < readahead_window(ahead).offset)
 		return remote->read(remote, offset, len, out, NULL, err);
-	slide(lane, offset);
-	rc = read_chunks(lane, offset, len, out, &done, err);
+	slide(ahead, offset);
+	rc = read_chunks(ahead, offset, len, out, &done, err);
 	if (rc < 0 && rc != -EINTR)
-		lane_clear(lane); /* so that the next read tries afresh */
+		readahead_clear(ahead); /* so that the next read tries afresh */
 	if (rc < 0 || done == len)
 		return rc;
 	/* A read longer than the window: the rest overlaps what comes next. */
-	lane_clear(lane);
-	lane->next = offset + len;
-	lane_prime(lane);
+	readahead_clear(ahead);
+	ahead->next = offset + len;
+	readahead_prime(ahead);
 	return remote->read(remote, offset + done, len - done, out + done, NULL,
 			    err);
 }

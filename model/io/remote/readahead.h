@@ -8,7 +8,7 @@
 #include "model/io/remote/fetch.h"
 
 /* Set all but `chunks`, which start zeroed. */
-struct lane {
+struct readahead {
 	struct remote *remote;
 	uint64_t next; /* the first byte not yet asked for */
 	uint64_t end;
@@ -18,16 +18,16 @@ struct lane {
 };
 
 /* Asks for the first chunk, unless one is in hand. */
-void lane_prime(struct lane *lane);
+void readahead_prime(struct readahead *ahead);
 
 /* The bytes that have been asked for, and not yet let go. */
-struct file_range lane_window(const struct lane *lane);
+struct file_range readahead_window(const struct readahead *ahead);
 
-MUST_CHECK int lane_read(struct lane *lane, uint64_t offset, size_t len,
-			 char *out, struct error *err);
+MUST_CHECK int readahead_read(struct readahead *ahead, uint64_t offset,
+			      size_t len, char *out, struct error *err);
 
 /* Ends the fetches without waiting, so that many can end together. */
-void lane_abandon(struct lane *lane);
+void readahead_abandon(struct readahead *ahead);
 
 /* Lets go of the chunks. The lane can still be used. */
-void lane_clear(struct lane *lane);
+void readahead_clear(struct readahead *ahead);

@@ -16,13 +16,13 @@ struct s3_file {
 	struct storage *storage;
 	struct s3_object object;
 
-	pthread_mutex_t lock;	  /* guards the rest, but for `lane` */
+	pthread_mutex_t lock;	  /* guards the rest, but for `ahead` */
 	struct buffer tail;	  /* set once */
 	uint64_t last_end;	  /* of the latest plain read; 0 before any */
 	struct file_range window; /* the lane's, as it was last left */
 	pthread_cond_t lane_free;
-	bool lane_busy; /* whoever set this may use `lane` */
-	struct lane lane;
+	bool lane_busy; /* whoever set this may use `ahead` */
+	struct readahead ahead;
 
 	char location[];
 };
@@ -101,17 +101,18 @@ static int claim_lane(struct s3_file *f, uint64_t offset, size_t len,
 static int read_ahead(struct s3_file *f, uint64_t offset, size_t len, char *out,
 		      struct error *err)
 {
-	struct lane *lane = &f->lane;
-	struct file_range window = lane_window(lane);
+	struct readahead *ahead = &f->ahead;
+	struct file_range window = readahead_window(ahead);
 
 	/* A new run starts modestly, in case it is a short one. */
 	if (!window.len || offset > window.offset + window.len ||
 	    offset + CHUNK_MAX_BYTES < window.offset) {
-		lane_clear(lane);
-		*lane = (struct lane){ &f->remote, offset, f->file.size,
-				       FIRST_CHUNK_BYTES, CHUNK_MAX_BYTES };
+		readahead_clear(ahead);
+		*ahead = (struct readahead){ &f->remote, offset, f->file.size,
+					     FIRST_CHUNK_BYTES,
+					     CHUNK_MAX_BYTES };
 	}
-	return lane_read(lane, offset, len, out, err);
+	return readahead_read(ahead, offset, len, out, err);
 }
 
 static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
@@ -131,7 +132,7 @@ static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
 					err);
 	rc = read_ahead(f, offset, len, out, err);
 	pthread_mutex_lock(&f->lock);
-	f->window = lane_window(&f->lane);
+	f->window = readahead_window(&f->ahead);
 	f->lane_busy = false;
 	pthread_cond_signal(&f->lane_free);
 	pthread_mutex_unlock(&f->lock);
@@ -177,14 +178,14 @@ static int expect(struct file *file, const struct file_range *ranges,
 	TRY(file_size(file, &size, err));
 	if (kept_tail(f).len == size)
 		return 0;
-	return view_new(out, file, &f->remote, ranges, count, err);
+	return range_plan_new(out, file, &f->remote, ranges, count, err);
 }
 
 static void destroy(struct file *file)
 {
 	struct s3_file *f = (struct s3_file *)file;
 
-	lane_clear(&f->lane);
+	readahead_clear(&f->ahead);
 	buffer_release(&f->tail);
 	storage_unref(f->storage);
 	free(f);
