@@ -1,6 +1,6 @@
 #include "fs/report/activity.h"
 
-#include "fs/report/humanize.h"
+#include "fs/report/tsv.h"
 #include "model/base/cancel.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,8 +1,8 @@
 /* expire/TIME/: what an expiry would remove. */
 #include "fs/report/cost.h"
 #include "fs/report/history.h"
-#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 #include "model/maintenance/expiry.h"
 
 struct dry_run {

@@ -1,7 +1,7 @@
 /* files.tsv. Section 0 is its header, and each further one a folder's files. */
 #include "fs/report/cost.h"
-#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 #include "model/scan/diff.h"
 
 #define CHUNK_BYTES (256 * KIB)

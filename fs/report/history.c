@@ -1,7 +1,7 @@
 #include "fs/report/history.h"
 
-#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 #include "model/base/cancel.h"
 
 /* Climbs from both, or each fast-forward would cost the whole history. */

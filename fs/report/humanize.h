@@ -1,22 +1,10 @@
-/* Pieces of text that many reports share. */
+/* Counts, sizes, times and names as reports put them to people. */
 #pragma once
 
 #include "fs/report/report.h"
 #include "model/base/calendar.h"
 #include "model/base/escape.h"
 #include "model/base/jwrite.h"
-
-/* Appends a line of column names, which are given with spaces between. */
-void tsv_header(struct buffer *out, const char *names);
-
-/* Each appends a TSV cell, empty for what is unknown, and a tab. */
-void tsv_text(struct buffer *out, struct span text);
-void tsv_json_text(struct buffer *out, struct span json);
-void tsv_count(struct buffer *out, int64_t count);
-void tsv_id(struct buffer *out, int128_t snapshot_id);
-void tsv_time(struct buffer *out, int64_t time_ms);
-/* Turns the last tab into the end of the line. */
-void tsv_end(struct buffer *out);
 
 /* Each is null if unknown. An id is a string, which jq cannot round. */
 void json_put_id(struct jwrite *w, const char *key, int128_t snapshot_id);

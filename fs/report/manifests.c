@@ -1,6 +1,7 @@
 /* manifests.tsv, and a manifest's info.json. */
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 #include "fs/report/values.h"
 #include "model/manifest/manifest_names.h"
 

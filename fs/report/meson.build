@@ -23,5 +23,6 @@ sources += files(
   'summary.c',
   'table.c',
   'timeline.c',
+  'tsv.c',
   'values.c',
 )

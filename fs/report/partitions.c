@@ -1,8 +1,8 @@
 #include "fs/report/partitions.h"
 
 #include "fs/report/cost.h"
-#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 
 static int compare_totals(const void *a, const void *b)
 {

@@ -1,7 +1,7 @@
 /* health/storage.tsv, missing.tsv and unreferenced.tsv. */
 #include "fs/report/cost.h"
-#include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "fs/report/tsv.h"
 #include "model/base/cancel.h"
 #include "model/maintenance/storage_listing.h"
 

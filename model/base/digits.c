@@ -89,7 +89,7 @@ static char *lay_out(char *out, struct shortest number)
 	return out + len + 1;
 }
 
-static char *digits_real(char *out, double value, bool single)
+static char *write_finite(char *out, double value, bool single)
 {
 	struct shortest number = { 0 };
 
@@ -103,12 +103,12 @@ static char *digits_real(char *out, double value, bool single)
 
 char *digits_double(char *out, double value)
 {
-	return digits_real(out, value, false);
+	return write_finite(out, value, false);
 }
 
 char *digits_float(char *out, float value)
 {
-	return digits_real(out, value, true);
+	return write_finite(out, value, true);
 }
 
 void buffer_put_number(struct buffer *b, int128_t value)
@@ -121,4 +121,13 @@ void buffer_put_number(struct buffer *b, int128_t value)
 					  digits_signed(room, (int64_t)value) :
 					  digits_decimal(room, value, 0)) -
 				 room);
+}
+
+char *digits_real(char *out, double value)
+{
+	if (!isfinite(value))
+		return stpcpy(out, isnan(value) ? "NaN" :
+				   value < 0	? "-Infinity" :
+						  "Infinity");
+	return digits_double(out, value);
 }

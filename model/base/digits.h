@@ -76,3 +76,6 @@ char *digits_float(char *out, float value);
 int128_t digits_power(unsigned exponent);
 
 void buffer_put_number(struct buffer *b, int128_t value);
+
+/* As digits_double(), but also NaN, Infinity and -Infinity. */
+char *digits_real(char *out, double value);

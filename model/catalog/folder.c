@@ -36,7 +36,7 @@ static int read_hint(struct folder_source *f, struct error *err)
 	struct file_status status = { 0 };
 	int rc = 0;
 
-	TRY(search_join(&location, f->location, HINT_NAME, err));
+	TRY(location_join(&location, f->location, HINT_NAME, err));
 	if (is_local(f)) {
 		rc = file_io_stat(&f->io, buffer_text(&location), &status, NULL,
 				  err);
@@ -211,7 +211,7 @@ static int locate(const struct file_io *io, const char *location,
 		buffer_puts(found, location);
 		return rc;
 	}
-	TRY(search_join(found, location, "metadata", err));
+	TRY(location_join(found, location, "metadata", err));
 	rc = folder_listing_take(listing, io, buffer_text(found), err);
 	if (rc == 0) {
 		found->len = 0;

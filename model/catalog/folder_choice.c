@@ -1,5 +1,8 @@
 #include "model/catalog/folder_choice.h"
 
+#include "model/io/location.h"
+#include "model/table/metadata_name.h"
+
 struct contender {
 	const struct candidate *candidate;
 	struct metadata *metadata; /* NULL if it could not be read */
@@ -117,7 +120,7 @@ static int enter(struct contest *contest, const struct candidate *candidate,
 		.in_place = true
 	};
 
-	TRY(search_join(&location, folder, candidate->name, err));
+	TRY(location_join(&location, folder, candidate->name, err));
 	origin.location = buffer_text(&location);
 	TRY(vector_add(&contest->contenders, err,
 		       (struct contender){ candidate }));

@@ -1,6 +1,5 @@
 #include "model/catalog/folder_listing.h"
 
-#include "model/catalog/folder_search.h"
 #include "model/io/location.h"
 #include "model/table/metadata_name.h"
 
@@ -40,7 +39,7 @@ static int has_local_hint(const struct file_io *io, const char *folder,
 
 	if (!location_is_local(span_of(folder)))
 		return 0;
-	TRY(search_join(&hint, folder, HINT_NAME, err));
+	TRY(location_join(&hint, folder, HINT_NAME, err));
 	return file_io_stat(io, buffer_text(&hint), &status, NULL, err) == 0;
 }
 

@@ -37,15 +37,6 @@ static int64_t number_of(struct span stem)
 	return is_uuid ? -1 : parse_number(span_split(&stem, '-'));
 }
 
-int search_join(struct buffer *out, const char *folder, const char *name,
-		struct error *err)
-{
-	out->len = 0;
-	buffer_printf(out, "%s%s%s", folder,
-		      span_ends(span_of(folder), SPAN("/")) ? "" : "/", name);
-	return buffer_check(out, err);
-}
-
 static int note(void *context, const struct storage_entry *entry,
 		struct error *err)
 {
@@ -70,7 +61,7 @@ static int stat_name(struct searcher *s, const char *name,
 	SCOPED(buffer_release) struct buffer location = { 0 };
 	int rc;
 
-	TRY(search_join(&location, s->folder, name, err));
+	TRY(location_join(&location, s->folder, name, err));
 	rc = file_io_stat(s->io, buffer_text(&location), out, NULL, err);
 	return error_wrap(err, rc, "%s", buffer_text(&location));
 }

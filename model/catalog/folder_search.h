@@ -3,8 +3,6 @@
 
 #include "model/catalog/folder_listing.h"
 
-#define HINT_NAME "version-hint.text"
-
 struct candidate {
 	const char *name;
 	int64_t number; /* -1 if the name has none */
@@ -28,9 +26,5 @@ MUST_CHECK int search_folder(struct search *search, const struct file_io *io,
 			     const char *folder,
 			     const struct folder_listing *listing,
 			     struct span hint, struct error *err);
-
-/* Fills in a location, ready for buffer_text(). */
-MUST_CHECK int search_join(struct buffer *out, const char *folder,
-			   const char *name, struct error *err);
 
 void search_release(struct search *search);

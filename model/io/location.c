@@ -123,3 +123,12 @@ bool location_same_file(struct span a, struct span b)
 		(span_equal(store_of(x.scheme), store_of(y.scheme)) &&
 		 span_equal(x.authority, y.authority)));
 }
+
+int location_join(struct buffer *out, const char *folder, const char *name,
+		  struct error *err)
+{
+	out->len = 0;
+	buffer_printf(out, "%s%s%s", folder,
+		      span_ends(span_of(folder), SPAN("/")) ? "" : "/", name);
+	return buffer_check(out, err);
+}

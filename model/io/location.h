@@ -36,3 +36,7 @@ bool location_within(struct span text, struct span folder, struct span *rest);
  * only the paths count: Impala and Hive mix "hdfs://host/p" and "/p".
  */
 bool location_same_file(struct span a, struct span b);
+
+/* Fills in a location, ready for buffer_text(). */
+MUST_CHECK int location_join(struct buffer *out, const char *folder,
+			     const char *name, struct error *err);

@@ -11,3 +11,5 @@ extern const char *const metadata_suffixes[METADATA_SUFFIXES];
 struct span metadata_name_stem(struct span name);
 
 bool metadata_is_file_name(struct span name);
+
+#define HINT_NAME "version-hint.text"

@@ -5,14 +5,10 @@
 
 char *value_text_real(char *out, double value, bool single)
 {
-	if (!isfinite(value))
-		return stpcpy(out, isnan(value) ? "NaN" :
-				   value < 0	? "-Infinity" :
-						  "Infinity");
 	/* Under an older schema, a float column can meet a true double. */
 	if (single && fabs(value) <= 0x1.fffffep127 && (float)value == value)
 		return digits_float(out, (float)value);
-	return digits_double(out, value);
+	return digits_real(out, value);
 }
 
 bool value_text_is_quoted(struct type type, struct value value)

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "model/base/cursor.h"
+#include "model/base/digits.h"
 #include "model/base/limits.h"
-#include "model/types/value_text.h"
 
 /* PostGIS marks dimensions with flags, where ISO adds thousands to the kind. */
 #define EXTENDED_Z 0x80000000U
@@ -93,8 +93,8 @@ static void put_position(struct buffer *out, struct cursor *in,
 	for (unsigned i = 0; i < dimensions(g); i++) {
 		double number = real_from_bits(take(in, g, 8));
 		char room[DIGITS_MAX];
-		struct span text = span_between(
-			room, value_text_real(room, number, false));
+		struct span text =
+			span_between(room, digits_real(room, number));
 
 		if (span_ends(text, SPAN(".0")))
 			text.len -= 2;

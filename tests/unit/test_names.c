@@ -45,7 +45,7 @@ START_TEST(names_stay_distinct_even_from_hashed_ones)
 
 	name_all(locations, COUNT_OF(locations) - 1, given);
 	ck_assert(span_starts(span_of(buffer_text(&given[0])), SPAN("x-")) &&
-		  span_ends(span_of(buffer_text(&names[0])), SPAN(".orc")));
+		  span_ends(span_of(buffer_text(&given[0])), SPAN(".orc")));
 	ck_assert_str_eq(buffer_text(&names[3]), "%2E%2E");
 	ck_assert_str_eq(buffer_text(&names[5]), "5%25%0A");
 	ck_assert_str_eq(buffer_text(&names[7]), "y");

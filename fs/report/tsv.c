@@ -1,0 +1,44 @@
+#include "fs/report/tsv.h"
+
+void tsv_header(struct buffer *out, const char *names)
+{
+	for (struct span rest = span_of(names); rest.len;)
+		tsv_text(out, span_split(&rest, ' '));
+	tsv_end(out);
+}
+
+void tsv_text(struct buffer *out, struct span text)
+{
+	escape_line(out, text);
+	buffer_putc(out, '\t');
+}
+
+void tsv_json_text(struct buffer *out, struct span json)
+{
+	put_json_text(out, json);
+	buffer_putc(out, '\t');
+}
+
+void tsv_count(struct buffer *out, int64_t count)
+{
+	tsv_id(out, MAX(count, NO_SNAPSHOT));
+}
+
+void tsv_id(struct buffer *out, int128_t snapshot_id)
+{
+	if (snapshot_id != NO_SNAPSHOT)
+		buffer_put_number(out, snapshot_id);
+	buffer_putc(out, '\t');
+}
+
+void tsv_time(struct buffer *out, int64_t time_ms)
+{
+	calendar_put_instant(out, time_ms);
+	buffer_putc(out, '\t');
+}
+
+void tsv_end(struct buffer *out)
+{
+	if (out->len)
+		out->data[out->len - 1] = '\n';
+}
