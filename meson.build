@@ -46,15 +46,17 @@ dragonbox = run_command(
 ).stdout().strip()
 
 libraries = [
+  cc.find_library('bz2'),
   cc.find_library('m'),
+  cc.find_library('murmurhash'),
   cc.find_library('roaring'),
   dependency('threads'),
   declare_dependency(compile_args: dragonbox == '' ? [] : ['-isystem', dragonbox]),
 ]
 foreach name : [
   'avro-c', 'expat', 'jansson', 'libbrotlidec', 'libcrypto', 'libcurl',
-  'libdeflate', 'liblz4', 'libxxhash', 'libzstd', 'snappy', 'sqlite3',
-  'yaml-0.1',
+  'libdeflate', 'liblz4', 'libutf8proc', 'libxxhash', 'libzstd', 'snappy',
+  'sqlite3', 'yaml-0.1',
 ]
   libraries += dependency(name, include_type: 'system')
 endforeach

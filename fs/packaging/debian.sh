@@ -3,9 +3,9 @@
 
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
-	libavro-dev libbrotli-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
-	libexpat1-dev libfuse3-dev libjansson-dev liblz4-dev libroaring-dev libsnappy-dev
-	libsqlite3-dev libssl-dev libxxhash-dev libyaml-dev libzstd-dev
+	libavro-dev libbrotli-dev libbz2-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
+	libexpat1-dev libfuse3-dev libjansson-dev liblz4-dev libmurmurhash-dev libroaring-dev
+	libsnappy-dev libsqlite3-dev libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev libzstd-dev
 )
 # Beside the libraries: fusermount3, time zones for ORC, and roots for TLS.
 RUN_PACKAGES=(fuse3 tzdata ca-certificates)
