@@ -46,9 +46,9 @@ START_TEST(names_stay_distinct_even_from_hashed_ones)
 	name_all(locations, COUNT_OF(locations) - 1, given);
 	ck_assert(span_starts(span_of(buffer_text(&given[0])), SPAN("x-")) &&
 		  span_ends(span_of(buffer_text(&given[0])), SPAN(".orc")));
-	ck_assert_str_eq(buffer_text(&names[3]), "%2E%2E");
-	ck_assert_str_eq(buffer_text(&names[5]), "5%25%0A");
-	ck_assert_str_eq(buffer_text(&names[7]), "y");
+	ck_assert_str_eq(buffer_text(&given[3]), "%2E%2E");
+	ck_assert_str_eq(buffer_text(&given[5]), "5%25%0A");
+	ck_assert_str_eq(buffer_text(&given[7]), "y");
 
 	buffer_printf(&impostor, "/c/%s", buffer_text(&given[0]));
 	locations[COUNT_OF(locations) - 1] = buffer_text(&impostor);
