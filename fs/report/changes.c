@@ -99,8 +99,7 @@ static int both_schemas(const struct subject *subject,
 static int render_summary(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
-	const struct diff_query diff = { subject->context, subject->base,
-					 subject->snapshot };
+	const struct diff_query diff = subject_diff(subject);
 	struct amount added, removed, carried;
 	const struct schema *from, *to;
 

@@ -21,7 +21,8 @@ static int dry_run(struct dry_run *run, const struct subject *subject,
 		   struct error *err)
 {
 	TRY(table_surely_latest(subject->table, &run->metadata, err));
-	return expiry_plan(&run->expiry, run->metadata, subject->number, err);
+	return expiry_plan(&run->expiry, run->metadata,
+			   subject->expire_before_ms, err);
 }
 
 static void put_files_by_kind(struct buffer *out, const struct expiry *expiry)
@@ -75,7 +76,7 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 	TRY(dry_run(&run, subject, err));
 	for (size_t i = 0; i < run.metadata->snapshots.count; i++) {
 		bool is_old = run.metadata->snapshots.items[i]->timestamp_ms <
-			      subject->number;
+			      subject->expire_before_ms;
 
 		expired += !run.expiry.retained[i];
 		young += !run.expiry.retained[i] && !is_old;
@@ -84,7 +85,7 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 	buffer_printf(out,
 		      "Expiring snapshots older than %s: a dry run\n\nIt would "
 		      "remove %s of %s,\n",
-		      humanize_time(subject->number).text,
+		      humanize_time(subject->expire_before_ms).text,
 		      humanize_count(expired).text,
 		      humanize_counted((int64_t)run.metadata->snapshots.count,
 				       "snapshot")

@@ -128,8 +128,7 @@ static int load(struct section *section, struct fileset_query query,
 static int load_sections(struct section *sections,
 			 const struct subject *subject, struct error *err)
 {
-	const struct diff_query diff = { subject->context, subject->base,
-					 subject->snapshot };
+	const struct diff_query diff = subject_diff(subject);
 	struct fileset_query deletes = subject_files(subject, FILES_DELETES);
 
 	if (subject->is_diff) {

@@ -20,6 +20,7 @@ sources += files(
   'specs.c',
   'status.c',
   'storage.c',
+  'subject.c',
   'summary.c',
   'table.c',
   'timeline.c',

@@ -22,7 +22,9 @@ int partition_totals_load(struct partition_totals *totals,
 {
 	SCOPED(map_release) struct map seen = { 0 };
 
-	TRY(fileset_get(&(struct fileset_query){ context, snapshot, FILES_ALL },
+	TRY(fileset_get(&(struct fileset_query){ .context = context,
+						 .snapshot = snapshot,
+						 .content = FILES_ALL },
 			&totals->set, err));
 	for (size_t i = 0; i < totals->set->entries.count; i++) {
 		const struct manifest_entry *entry =

@@ -1,26 +1,7 @@
-/* Generated files: what each is about, and how it comes to be. */
+/* Generated files, and how each comes to be. */
 #pragma once
 
-#include "model/catalog/table.h"
-#include "model/manifest/fileset.h"
-
-/* Whatever does not apply is NULL. */
-struct subject {
-	const struct environment *env;
-	const char *settings; /* the text of .icebergfs/config */
-	bool spreadsheet;
-
-	struct table *table;
-	struct metadata *metadata; /* only for DEPENDS_ON_VERSION and _MOMENT */
-	struct table_context *context;
-	struct snapshot *snapshot;
-	bool is_diff;
-	struct snapshot *base; /* where a diff starts; NULL for nothing */
-	const char *partition; /* K=V steps */
-	const char *manifest;  /* recorded locations */
-	const char *file;
-	int64_t number; /* a schema's id, a time, or `partition_spelling` */
-};
+#include "fs/report/subject.h"
 
 /* What a file's text depends on, beyond its place in the tree. */
 enum dependence {
@@ -38,8 +19,15 @@ struct feed_position {
 struct feed_chunk {
 	struct feed_position start;
 	struct buffer text;
-	uint64_t skipped; /* when measuring: bytes that were not rendered */
+	/* When measuring: the bytes of whole lines that were not rendered. */
+	uint64_t skipped;
 };
+
+/* Of a chunk that is not empty. Its text follows what it skips. */
+static inline char feed_chunk_last_byte(const struct feed_chunk *chunk)
+{
+	return chunk->text.len ? chunk->text.data[chunk->text.len - 1] : '\n';
+}
 
 /* Text that is too large to hold, a chunk at a time. */
 struct feed {
@@ -68,19 +56,6 @@ struct report {
 	/* Whether it may be rendered just to learn its size. NULL: always. */
 	bool (*is_cheap)(const struct subject *subject);
 };
-
-/* The subject's files: of its snapshot, partition or manifest. */
-static inline struct fileset_query subject_files(const struct subject *subject,
-						 enum fileset_content content)
-{
-	return (struct fileset_query){
-		.context = subject->context,
-		.snapshot = subject->snapshot,
-		.content = content,
-		.partition = subject->partition,
-		.manifest = subject->manifest,
-	};
-}
 
 static inline void feed_free(struct feed *feed)
 {

@@ -115,11 +115,12 @@ static int plan(const struct rows_feed *f, size_t section,
 		const struct scan **out, struct error *err)
 {
 	const struct subject *subject = f->request.subject;
-	struct diff_query diff = { subject->context, subject->base,
-				   subject->snapshot, f->schema };
-	struct scan_query query = { subject_files(subject, FILES_DATA),
-				    f->schema, subject->file };
+	struct diff_query diff = subject_diff(subject);
+	struct scan_query query = { .files = subject_files(subject, FILES_DATA),
+				    .schema = f->schema,
+				    .file = subject->file };
 
+	diff.schema = f->schema;
 	if (f->request.variant & OF_HISTORY) {
 		diff.from = section > 1 ? f->commits.items[section - 2] : NULL;
 		diff.to = f->commits.items[section - 1];

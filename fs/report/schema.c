@@ -138,9 +138,9 @@ static int render_numbered(const struct subject *subject, struct buffer *out,
 			   struct error *err)
 {
 	(void)err;
-	jwrite_copy(
-		&(struct jwrite){ out }, NULL,
-		table_context_schema(subject->context, subject->number)->json);
+	jwrite_copy(&(struct jwrite){ out }, NULL,
+		    table_context_schema(subject->context, subject->schema_id)
+			    ->json);
 	return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "fs/tree/content.h"
 
+#include <assert.h>
+
 #include "fs/tree/document.h"
 #include "fs/tree/raw.h"
 #include "fs/tree/stream.h"
@@ -43,6 +45,9 @@ int content_open(struct content **out, struct node *node, struct error *err)
 
 int content_last_byte(struct node *node, char *out, struct error *err)
 {
-	*out = '\n'; /* as all generated text ends */
-	return node->report ? 0 : raw_last_byte(node, out, err);
+	assert(node->size != SIZE_UNKNOWN && node->size > 0);
+	if (!node->report)
+		return raw_last_byte(node, out, err);
+	*out = node->last_byte;
+	return 0;
 }

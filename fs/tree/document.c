@@ -21,7 +21,8 @@ static int drain(const struct node *node, struct buffer *out, struct error *err)
 	struct feed_chunk chunk = { 0 };
 	int rc = node->report->open(
 		&feed,
-		&(struct feed_request){ &node->subject, node->report->variant },
+		&(struct feed_request){ .subject = &node->subject,
+					.variant = node->report->variant },
 		err);
 
 	while (rc >= 0 && (rc = feed->next(feed, &chunk, err)) > 0)
@@ -88,6 +89,7 @@ static int get(struct node *node, const struct document **out,
 					       sizeof(struct document), build,
 					       clear };
 	const struct document *document = node->kept;
+	struct span text;
 
 	if (document) {
 		memo_hold(document);
@@ -101,7 +103,9 @@ static int get(struct node *node, const struct document **out,
 		if (node_is_momentary(node))
 			document = memo_hold(keep(&node->kept, document));
 	}
-	if (node_settle_size(node, document->text.len, err) < 0) {
+	text = buffer_span(&document->text);
+	if (node_settle_size(node, text.len,
+			     text.len ? text.data[text.len - 1] : 0, err) < 0) {
 		memo_drop(document);
 		return -EBADMSG;
 	}

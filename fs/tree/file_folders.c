@@ -18,8 +18,7 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 			 struct error *err)
 {
 	const struct subject *subject = &visit->folder->subject;
-	const struct diff_query diff = { visit->now->context, subject->base,
-					 subject->snapshot };
+	struct diff_query diff = subject_diff(subject);
 	enum file_folder folder = (enum file_folder)visit->folder->variant;
 	struct fileset_query query;
 
@@ -28,6 +27,7 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 				 folder == FOLDER_DATA ? FILES_DATA :
 							 FILES_DELETES,
 				 out, err);
+	diff.context = visit->now->context;
 	query = diff_files(
 		&diff, folder == FOLDER_ADDED ? CHANGE_INSERT : CHANGE_DELETE,
 		FILES_ALL);

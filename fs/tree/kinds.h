@@ -3,8 +3,6 @@
 
 #include "fs/tree/listing.h"
 
-/* node.c */
-extern const struct node_kind generated_kind;
 /* leaves.c */
 extern const struct node_kind raw_kind, link_kind;
 /* table_folder.c */

@@ -1,7 +1,15 @@
 /* Raw files and links. */
 #include "fs/tree/kinds.h"
 
-const struct node_kind raw_kind = { .type = NODE_FILE };
+/* A location names the same bytes in every version. */
+static bool never(const struct node *node, const struct metadata *now)
+{
+	(void)node;
+	(void)now;
+	return false;
+}
+
+const struct node_kind raw_kind = { .type = NODE_FILE, .has_moved = never };
 const struct node_kind link_kind = { .type = NODE_LINK };
 
 int raw_bind_location(struct node *node, const struct metadata *version,
@@ -10,7 +18,8 @@ int raw_bind_location(struct node *node, const struct metadata *version,
 {
 	node->kind = &raw_kind;
 	node->recorded_size = (uint64_t)MAX(recorded_size, 1);
-	node->subject.context = table_context_ref(version->context);
+	node_bind_context(node, version);
+	/* This replaces all that the identity has had from the path. */
 	node->identity = version->context->incarnation;
 	digest_add_span(&node->identity, location);
 	return node_keep(node, location, &node->target, err);

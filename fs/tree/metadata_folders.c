@@ -152,7 +152,8 @@ static int find_schema(const struct visit *visit, struct node *child,
 	for (size_t i = 0; i < context->schemas.count; i++) {
 		if (span_is(schema_name(context->schemas.items[i], text),
 			    child->name)) {
-			child->subject.number = context->schemas.items[i]->id;
+			child->subject.schema_id =
+				context->schemas.items[i]->id;
 			node_bind_report(child, visit->now,
 					 &numbered_schema_json);
 			return 0;

@@ -1,11 +1,33 @@
+/*
+ * How a name becomes a node.
+ *
+ * A lookup begins the child as a copy of its folder: the same subject, and the
+ * folder's identity with the name added. The folder's kind then completes it,
+ * from a row of its `children` or by its `find`. That gives the child a kind,
+ * and narrows its subject with the node_bind_*() functions. So a path is read
+ * from left to right as a question that grows more exact, and a report at its
+ * end sees the whole question without knowing the path.
+ *
+ * Each binding also adds to the identity whatever could make the same name mean
+ * other bytes. The kernel has an inode for each identity, and rendered text is
+ * cached under it. So a node is never updated: after a commit the same path
+ * gives either an equal node or a new one, and an open file keeps the old.
+ *
+ * A node binds as little as it can. One that holds a version moves with every
+ * commit, one that holds a context moves when a schema or a spec does, and one
+ * that holds only a snapshot stays until that expires. node_may_move() and
+ * node_has_moved() read this off the subject, and a kind that is an exception
+ * says so in its `struct node_kind`.
+ */
 #include "fs/tree/node.h"
 
-#include "fs/tree/kinds.h"
+#include <assert.h>
+
 #include "model/base/cancel.h"
 #include "model/base/log.h"
 #include "model/base/refcount.h"
 
-const struct node_kind generated_kind = { .type = NODE_FILE };
+static const struct node_kind generated_kind = { .type = NODE_FILE };
 
 static struct node *node_new(struct tree *tree, const struct subject *subject,
 			     const char *name)
@@ -17,12 +39,9 @@ static struct node *node_new(struct tree *tree, const struct subject *subject,
 		return NULL;
 	*node = (struct node){ .refs = 1,
 			       .tree = tree,
-			       .subject = *subject,
+			       .subject = subject_copy(subject),
 			       .size = SIZE_UNKNOWN };
 	memcpy(node->name, name, name_bytes);
-	table_ref(node->subject.table);
-	snapshot_ref(node->subject.snapshot);
-	snapshot_ref(node->subject.base);
 	return node;
 }
 
@@ -44,7 +63,7 @@ int node_version(struct node *folder, struct metadata **out, struct error *err)
 	int rc;
 
 	*out = NULL;
-	if (!folder->subject.table || folder->kind == &status_kind)
+	if (!folder->subject.table || folder->kind->needs_no_version)
 		return 0;
 	rc = table_acquire(folder->subject.table, out, err);
 	/* In a fixed folder, the kernel would remember an absence for good. */
@@ -54,7 +73,8 @@ int node_version(struct node *folder, struct metadata **out, struct error *err)
 		return error_set(err, -ESTALE,
 				 "the table has been dropped and made again");
 	if (folder->subject.partition &&
-	    folder->subject.number != (*out)->context->partition_spelling)
+	    folder->subject.partition_spelling !=
+		    (*out)->context->partition_spelling)
 		return error_set(err, -ESTALE,
 				 "the type of a partition column has changed");
 	return 0;
@@ -69,6 +89,7 @@ int node_keep(struct node *node, struct span text, const char **out,
 
 void node_bind_context(struct node *node, const struct metadata *version)
 {
+	table_context_unref(node->subject.context);
 	node->subject.context = table_context_ref(version->context);
 	digest_add(&node->identity, version->context->identity);
 }
@@ -76,6 +97,7 @@ void node_bind_context(struct node *node, const struct metadata *version)
 void node_bind_version(struct node *node, const struct metadata *version)
 {
 	node_bind_context(node, version);
+	metadata_unref(node->subject.metadata);
 	node->subject.metadata = metadata_ref(version);
 	digest_add(&node->identity, version->identity);
 }
@@ -83,6 +105,7 @@ void node_bind_version(struct node *node, const struct metadata *version)
 void node_bind_snapshot(struct node *node, const struct metadata *version,
 			const struct snapshot *snapshot)
 {
+	assert(!node->subject.snapshot);
 	node->subject.snapshot = snapshot_ref(snapshot);
 	node->incarnation = version->context->incarnation;
 	node->modified_ms = snapshot->timestamp_ms;
@@ -94,6 +117,7 @@ void node_bind_snapshot(struct node *node, const struct metadata *version,
 
 void node_bind_base(struct node *node, const struct snapshot *base)
 {
+	assert(node->subject.snapshot && !node->subject.is_diff);
 	node->subject.is_diff = true;
 	node->subject.base = snapshot_ref(base);
 	if (base)
@@ -104,6 +128,7 @@ void node_bind_base(struct node *node, const struct snapshot *base)
 void node_bind_report(struct node *node, const struct metadata *version,
 		      const struct report *report)
 {
+	assert(!!report->render + !!report->open + !!report->text == 1);
 	node->kind = &generated_kind;
 	node->report = report;
 	if (version && report->depends == DEPENDS_ON_CONTEXT)
@@ -160,6 +185,7 @@ int node_lookup(struct node *folder, const char *name, struct node **out,
 	child->identity = folder->identity;
 	digest_add_text(&child->identity, name);
 	TRY(complete(&(struct visit){ folder, now }, child, err));
+	assert(child->kind);
 
 	/* Tools check that a file keeps its number from stat() to open(). */
 	child->inode_number = child->identity.low >> 1 | 2;
@@ -174,7 +200,7 @@ bool node_may_move(const struct node *node)
 	return node->subject.metadata ||
 	       (node->subject.context && !node->subject.snapshot) ||
 	       (node->parent && node->parent->kind->changes &&
-		(node->parent->kind->find || node->kind == &changes_kind));
+		(node->parent->kind->find || node->kind->may_vanish));
 }
 
 static bool is_gone(const struct snapshot *snapshot, const struct metadata *now)
@@ -186,31 +212,40 @@ static bool is_gone(const struct snapshot *snapshot, const struct metadata *now)
 				     snapshot_details(snapshot).manifest_list));
 }
 
+bool node_lost_snapshot(const struct node *node, const struct metadata *now)
+{
+	const struct subject *subject = &node->subject;
+
+	return now &&
+	       (!digest_equal(node->incarnation, now->context->incarnation) ||
+		is_gone(subject->snapshot, now) ||
+		(subject->base && is_gone(subject->base, now)));
+}
+
 bool node_has_moved(const struct node *node, const struct metadata *now)
 {
 	const struct subject *subject = &node->subject;
 
+	if (node->kind->has_moved)
+		return node->kind->has_moved(node, now);
 	if (subject->metadata)
 		return subject->metadata != now;
-	if (subject->context && node->kind != &raw_kind)
+	if (subject->context)
 		return !now || !digest_equal(subject->context->identity,
 					     now->context->identity);
-	if (node->kind == &partitions_kind)
-		return !now ||
-		       subject->number != now->context->partition_spelling;
-	/* Only at the top of what it binds: a shell further down may stay. */
-	if (!now || !subject->snapshot ||
-	    (node->parent->subject.snapshot && node->kind != &changes_kind))
-		return false;
-	return !digest_equal(node->incarnation, now->context->incarnation) ||
-	       is_gone(subject->snapshot, now) ||
-	       (subject->base && is_gone(subject->base, now));
+	/* Only where the snapshot is bound: a shell further down may stay. */
+	return subject->snapshot && !node->parent->subject.snapshot &&
+	       node_lost_snapshot(node, now);
 }
 
-int node_settle_size(struct node *node, uint64_t size, struct error *err)
+int node_settle_size(struct node *node, uint64_t size, char last_byte,
+		     struct error *err)
 {
 	uint64_t known = SIZE_UNKNOWN;
 
+	assert(node->report && size != SIZE_UNKNOWN);
+	if (node->size == SIZE_UNKNOWN)
+		node->last_byte = last_byte;
 	if (atomic_compare_exchange_strong(&node->size, &known, size) ||
 	    known == size)
 		return 0;
@@ -253,11 +288,7 @@ void node_unref(struct node *node)
 		struct node *parent = node->parent;
 
 		memo_drop(node->kept);
-		metadata_unref(node->subject.metadata);
-		table_context_unref(node->subject.context);
-		snapshot_unref(node->subject.snapshot);
-		snapshot_unref(node->subject.base);
-		table_unref(node->subject.table);
+		subject_release(&node->subject);
 		arena_release(&node->arena);
 		free(node);
 		node = parent;

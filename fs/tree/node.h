@@ -33,6 +33,7 @@ struct node {
 	int variant;	    /* as the kind sees fit */
 
 	_Atomic uint64_t size;	    /* of a file, once it is known */
+	_Atomic char last_byte;	    /* of a generated file; set before `size` */
 	uint64_t recorded_size;	    /* of a raw file */
 	_Atomic(const void *) kept; /* a memo: the text of a moment */
 	struct arena arena;
@@ -71,8 +72,12 @@ struct node_kind {
 		    struct error *err);
 	int (*list)(const struct visit *visit, struct listing *listing,
 		    struct error *err);
-	bool changes;  /* names come and go with commits */
-	bool explains; /* why a name is not found is worth logging */
+	/* Optional: answers node_has_moved() in place of the usual rules. */
+	bool (*has_moved)(const struct node *node, const struct metadata *now);
+	bool may_vanish; /* a commit can take away its row of a fixed folder */
+	bool needs_no_version; /* works while its table cannot be loaded */
+	bool changes;	       /* names come and go with commits */
+	bool explains;	       /* why a name is not found is worth logging */
 };
 
 /* The root of a tree. The caller sets its table, if it has one. */
@@ -102,9 +107,9 @@ static inline bool node_is_momentary(const struct node *node)
 	return node->report && node->report->depends == DEPENDS_ON_MOMENT;
 }
 
-/* Records a generated file's size. -EBADMSG if it has been another before. */
+/* Records how a generated file ends. -EBADMSG if it has had another size. */
 MUST_CHECK int node_settle_size(struct node *node, uint64_t size,
-				struct error *err);
+				char last_byte, struct error *err);
 
 /* Appends the path from the root, without a leading '/'. */
 void node_put_path(const struct node *node, struct buffer *out);
@@ -117,7 +122,13 @@ void node_log(const struct node *node, const char *name,
 MUST_CHECK int node_keep(struct node *node, struct span text, const char **out,
 			 struct error *err);
 
-/* For kinds: ties the node to one version, or to its context. */
+/* For kinds: whether `now` lacks the node's snapshot, or its base. */
+bool node_lost_snapshot(const struct node *node, const struct metadata *now);
+
+/*
+ * For kinds: ties the node to one version, or to its context. What a folder
+ * binds, the nodes below it inherit, until they bind another.
+ */
 void node_bind_version(struct node *node, const struct metadata *version);
 void node_bind_context(struct node *node, const struct metadata *version);
 

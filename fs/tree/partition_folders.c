@@ -130,11 +130,19 @@ static int prepare_partitions(const struct visit *visit, struct node *node,
 			      struct error *err)
 {
 	(void)err;
-	node->subject.number = visit->now->context->partition_spelling;
-	digest_add_number(&node->identity, node->subject.number);
+	node->subject.partition_spelling =
+		visit->now->context->partition_spelling;
+	digest_add_number(&node->identity, node->subject.partition_spelling);
 	return 0;
 }
 
+static bool is_respelled(const struct node *node, const struct metadata *now)
+{
+	return !now || node->subject.partition_spelling !=
+			       now->context->partition_spelling;
+}
+
 const struct node_kind partitions_kind = { .prepare = prepare_partitions,
+					   .has_moved = is_respelled,
 					   .find = find_step,
 					   .list = list_steps };

@@ -185,7 +185,7 @@ static int find_expiry(const struct visit *visit, struct node *child,
 	(void)visit;
 	child->kind = &expiry_kind;
 	if (!calendar_parse_instant(span_of(child->name),
-				    &child->subject.number))
+				    &child->subject.expire_before_ms))
 		return error_set(err, -ENOENT, "not a time; use " TIME_FORMS);
 	return 0;
 }

@@ -88,9 +88,10 @@ int seek_index_offer(struct seek_index *index, struct seek_point point,
 }
 
 int seek_index_end(struct seek_index *index, struct node *node, uint64_t size,
-		   struct error *err)
+		   char last_byte, struct error *err)
 {
-	TRY(node_settle_size(node, size, err));
+	TRY(node_settle_size(node, size, last_byte, err));
+	index->last_byte = last_byte;
 	index->size = size;
 	return 0;
 }

@@ -16,6 +16,7 @@ struct seek_point {
 struct seek_index {
 	struct memo memo;
 	_Atomic uint64_t size; /* SIZE_UNKNOWN until someone has seen the end */
+	_Atomic char last_byte; /* set before `size` */
 
 	pthread_mutex_t lock;
 	VECTOR(struct seek_point) points; /* by offset; guarded by `lock` */
@@ -33,6 +34,6 @@ struct seek_point seek_index_before(struct seek_index *index, uint64_t offset);
 MUST_CHECK int seek_index_offer(struct seek_index *index,
 				struct seek_point point, struct error *err);
 
-/* Records the size. Fails if it has been seen to be another. */
+/* Records how the file ends. Fails if it has been seen to have another size. */
 MUST_CHECK int seek_index_end(struct seek_index *index, struct node *node,
-			      uint64_t size, struct error *err);
+			      uint64_t size, char last_byte, struct error *err);

@@ -75,6 +75,8 @@ static const struct child diff_children[] = {
 
 const struct node_kind diff_kind = { .children = diff_children };
 const struct node_kind changes_kind = { .prepare = prepare_changes,
+					.has_moved = node_lost_snapshot,
+					.may_vanish = true,
 					.children = diff_children };
 
 static const struct child snapshot_children[] = {

@@ -25,6 +25,7 @@ struct stream {
 	struct feed_chunk chunk;      /* the next one's buffer */
 	VECTOR(struct buffer) window; /* the text from `start` up to `end` */
 	uint64_t start, end;
+	char last_byte; /* the one before `end` */
 	size_t back_bytes;
 };
 
@@ -65,9 +66,9 @@ static int restart(struct stream *s, uint64_t offset, struct error *err)
 	activity_begin(&s->activity, buffer_text(&s->path), "reading");
 	return s->node->report->open(
 		&s->feed,
-		&(struct feed_request){ &s->node->subject,
-					s->node->report->variant,
-					point.position },
+		&(struct feed_request){ .subject = &s->node->subject,
+					.variant = s->node->report->variant,
+					.from = point.position },
 		err);
 }
 
@@ -77,6 +78,7 @@ static int append(struct stream *s, struct error *err)
 		s->window.count ? &s->window.items[s->window.count - 1] : NULL;
 	size_t len = s->chunk.text.len;
 
+	s->last_byte = feed_chunk_last_byte(&s->chunk);
 	TRY(seek_index_offer(
 		s->index, (struct seek_point){ s->end, s->chunk.start }, err));
 	if (s->window.count && last->len < SMALL_CHUNK_BYTES && !last->failed) {
@@ -112,7 +114,8 @@ static int cover(struct stream *s, uint64_t offset, uint64_t until,
 		TRY(more);
 		if (!more) {
 			stop(s);
-			return seek_index_end(s->index, s->node, s->end, err);
+			return seek_index_end(s->index, s->node, s->end,
+					      s->last_byte, err);
 		}
 		if (s->chunk.text.len)
 			TRY(append(s, err));

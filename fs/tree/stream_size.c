@@ -7,14 +7,17 @@
 struct measurement {
 	struct memo memo;
 	uint64_t size;
+	char last_byte;
 };
 
 bool stream_recall_size(struct node *node)
 {
 	SCOPED(memo_release) struct seek_index *index = seek_index_peek(node);
 
-	if (index && index->size != SIZE_UNKNOWN)
+	if (index && index->size != SIZE_UNKNOWN) {
+		node->last_byte = index->last_byte;
 		node->size = index->size;
+	}
 	return node->size != SIZE_UNKNOWN;
 }
 
@@ -27,28 +30,34 @@ static int advance(struct node *node, uint64_t enough, struct error *err)
 	SCOPED(activity_end) struct activity activity = { 0 };
 	struct feed_chunk chunk = { 0 };
 	struct seek_point at;
+	char last_byte = 0;
 	int rc = 1;
 
 	TRY(seek_index_get(node, &index, err));
 	at = seek_index_before(index, UINT64_MAX);
 	node_put_path(node, &path);
 	activity_begin(&activity, buffer_text(&path), "sizing");
-	TRY(node->report->open(&feed,
-			       &(struct feed_request){ &node->subject,
-						       node->report->variant,
-						       at.position, true },
-			       err));
+	TRY(node->report->open(
+		&feed,
+		&(struct feed_request){ .subject = &node->subject,
+					.variant = node->report->variant,
+					.from = at.position,
+					.measuring = true },
+		err));
 	while (at.offset < enough && (rc = feed->next(feed, &chunk, err)) > 0) {
 		at.position = chunk.start;
-		if ((chunk.text.len || chunk.skipped) &&
-		    (rc = seek_index_offer(index, at, err)) < 0)
+		if (!chunk.text.len && !chunk.skipped)
+			continue;
+		if ((rc = seek_index_offer(index, at, err)) < 0)
 			break;
+		last_byte = feed_chunk_last_byte(&chunk);
 		activity.bytes = at.offset += chunk.text.len + chunk.skipped;
 		rc = 1;
 	}
 	buffer_release(&chunk.text);
-	return rc == 0 ? seek_index_end(index, node, at.offset, err) :
-			 MIN(rc, 0);
+	return rc == 0 ?
+		       seek_index_end(index, node, at.offset, last_byte, err) :
+		       MIN(rc, 0);
 }
 
 int stream_check_empty(struct node *node, struct error *err)
@@ -59,9 +68,11 @@ int stream_check_empty(struct node *node, struct error *err)
 static int build(void *value, const void *input, struct error *err)
 {
 	struct node *node = *(struct node *const *)input;
+	struct measurement *measurement = value;
 
 	TRY(advance(node, UINT64_MAX, err));
-	((struct measurement *)value)->size = node->size;
+	measurement->size = node->size;
+	measurement->last_byte = node->last_byte;
 	return 0;
 }
 
@@ -74,6 +85,6 @@ int stream_measure(struct node *node, struct error *err)
 
 	TRY(memo_get(node->subject.env->derived, &kind, node->identity, &node,
 		     &measurement, err));
-	node->size = measurement->size;
-	return 0;
+	return node_settle_size(node, measurement->size, measurement->last_byte,
+				err);
 }

@@ -21,6 +21,7 @@ const struct node_kind status_kind = {
 			{ "stats", &status_stats },
 			{ 0 },
 		},
+	.needs_no_version = true,
 };
 
 static const struct node_kind health_kind = {

@@ -37,7 +37,8 @@ int manifest_names_get(const struct table_context *context,
 	static const struct memo_kind kind = { "manifest names",
 					       sizeof(struct manifest_names),
 					       build, clear };
-	const struct fileset_query query = { context, snapshot };
+	const struct fileset_query query = { .context = context,
+					     .snapshot = snapshot };
 
 	return memo_get(table_context_cache(context), &kind,
 			fileset_identity(&query), &query, out, err);

@@ -117,7 +117,9 @@ int delete_index_get(const struct table_context *context,
 	static const struct memo_kind kind = { "delete index",
 					       sizeof(struct delete_index),
 					       build, clear };
-	const struct fileset_query query = { context, snapshot, FILES_DELETES };
+	const struct fileset_query query = { .context = context,
+					     .snapshot = snapshot,
+					     .content = FILES_DELETES };
 
 	return memo_get(table_context_cache(context), &kind,
 			fileset_identity(&query), &query, out, err);

@@ -128,9 +128,9 @@ static int plan_side(struct scan *scan, const struct diff_query *query,
 
 	TRY(scan_keep_deletes(scan, files.other, &side.theirs, err));
 	TRY(scan_keep_files(scan,
-			    &(struct fileset_query){ query->context,
-						     files.snapshot,
-						     FILES_DATA },
+			    &(struct fileset_query){ .context = query->context,
+						     .snapshot = files.snapshot,
+						     .content = FILES_DATA },
 			    &set, err));
 	for (size_t i = 0; i < set->entries.count; i++)
 		if (!multiset_take_entry(&side.unshared, set->entries.items[i]))

@@ -26,9 +26,12 @@ static void match_deletes(const struct metadata *version)
 	SCOPED(memo_release) const struct delete_index *index = NULL;
 	SCOPED(memo_release) const struct fileset *set = NULL;
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
-	const struct fileset_query query = { version->context, version->current,
-					     FILES_ALL,
-					     "name=a/at_hour=2026-12-22-09" };
+	const struct fileset_query query = {
+		.context = version->context,
+		.snapshot = version->current,
+		.content = FILES_ALL,
+		.partition = "name=a/at_hour=2026-12-22-09"
+	};
 	struct error err;
 	int rc = fileset_get(&query, &set, &err);
 

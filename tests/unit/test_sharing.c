@@ -87,15 +87,17 @@ START_TEST(a_manifest_is_parsed_once_and_held_once)
 	open_mixed(&o);
 	version = table_peek(o.tree.root->subject.table);
 	ASSERT_OK(fileset_get(
-			  &(struct fileset_query){ version->context,
-						   version->snapshots.items[0],
-						   FILES_DATA },
+			  &(struct fileset_query){
+				  .context = version->context,
+				  .snapshot = version->snapshots.items[0],
+				  .content = FILES_DATA },
 			  &first, &err),
 		  err);
 	ASSERT_OK(fileset_get(
-			  &(struct fileset_query){ version->context,
-						   version->snapshots.items[1],
-						   FILES_DATA },
+			  &(struct fileset_query){
+				  .context = version->context,
+				  .snapshot = version->snapshots.items[1],
+				  .content = FILES_DATA },
 			  &second, &err),
 		  err);
 	ck_assert_ptr_ne(first, second);

@@ -138,6 +138,72 @@ START_TEST(an_interrupted_read_frees_its_work_and_can_be_repeated)
 }
 END_TEST
 
+static int give_magic(struct feed *feed, struct feed_chunk *chunk,
+		      struct error *err)
+{
+	(void)feed;
+	if (chunk->text.len)
+		return 0;
+	buffer_puts(&chunk->text, "PAR1");
+	TRY(buffer_check(&chunk->text, err));
+	return 1;
+}
+
+static void leave_feed(struct feed *feed)
+{
+	(void)feed;
+}
+
+static int open_magic(struct feed **out, const struct feed_request *request,
+		      struct error *err)
+{
+	static struct feed feed = { give_magic, leave_feed };
+
+	(void)request;
+	(void)err;
+	*out = &feed;
+	return 0;
+}
+
+static bool is_never_cheap(const struct subject *subject)
+{
+	(void)subject;
+	return false;
+}
+
+START_TEST(a_file_need_not_end_in_a_newline)
+{
+	static const struct report reports[] = {
+		{ .open = open_magic },
+		{ .open = open_magic, .is_cheap = is_never_cheap },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(reports); i++) {
+		SCOPED(fixture_release) struct fixture f = { 0 };
+		struct error err;
+		char last;
+
+		ASSERT_OK(opened_init(&f.opened, unit_fixture("streamed"), "",
+				      &err),
+			  err);
+		/* The second node learns what the first has left in the cache.
+		 */
+		for (int look = 0; look < 2; look++) {
+			SCOPED(node_release) struct node *node = NULL;
+
+			ASSERT_OK(tree_resolve(&f.opened.tree, "rows.csv",
+					       &node, &err),
+				  err);
+			node->report = &reports[i];
+			ASSERT_OK(content_measure(node, EFFORT_ANY, &err), err);
+			ASSERT_OK(content_last_byte(node, &last, &err), err);
+			ck_assert_uint_eq(node->size, 4);
+			ck_assert_int_eq(last, '1');
+		}
+	}
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	return unit_suite(
@@ -146,6 +212,7 @@ Suite *test_suite(void)
 			reads_anywhere_with_any_settings,
 			reads_backwards_without_starting_over_each_time,
 			a_neighbour_is_sized_by_its_change,
+			a_file_need_not_end_in_a_newline,
 			an_interrupted_read_frees_its_work_and_can_be_repeated,
 			NULL });
 }

@@ -1,0 +1,39 @@
+/* What a folder or a generated file is about. */
+#pragma once
+
+#include "model/catalog/table.h"
+#include "model/scan/diff.h"
+
+/* Whatever does not apply is zero. */
+struct subject {
+	const struct environment *env;
+	const char *settings; /* the text of .icebergfs/config */
+	bool spreadsheet;
+
+	/* References, which subject_copy() and subject_release() both list. */
+	struct table *table;
+	struct metadata *metadata; /* only for DEPENDS_ON_VERSION and _MOMENT */
+	struct table_context *context;
+	struct snapshot *snapshot;
+	struct snapshot *base; /* where a diff starts; NULL for nothing */
+
+	bool is_diff;
+	const char *partition; /* K=V steps */
+	/* The context's, when those steps were spelled. */
+	int64_t partition_spelling;
+	const char *manifest; /* recorded locations */
+	const char *file;
+	int64_t schema_id;	  /* of a file in schemas/ */
+	int64_t expire_before_ms; /* of a folder in expire/ */
+};
+
+/* The copy has references of its own, and borrows the same strings. */
+struct subject subject_copy(const struct subject *subject);
+void subject_release(struct subject *subject);
+
+/* The subject's files: of its snapshot, partition or manifest. */
+struct fileset_query subject_files(const struct subject *subject,
+				   enum fileset_content content);
+
+/* The way from the subject's base to its snapshot. Names no schema. */
+struct diff_query subject_diff(const struct subject *subject);
