@@ -22,20 +22,6 @@ static bool starts(const char *text, const char *prefix)
 	return !strncasecmp(text, prefix, strlen(prefix));
 }
 
-static bool is_rest(const char *uri)
-{
-	return starts(uri, "http://") || starts(uri, "https://");
-}
-
-static bool is_sqlite(const char *uri)
-{
-	struct span text = span_of(uri);
-
-	span_skip(&text, SPAN("jdbc:"));
-	return span_starts(text, SPAN("sqlite:")) ||
-	       span_starts(text, SPAN("sqlite+pysqlite:"));
-}
-
 /* A local SOURCE causes no network traffic unless the user speaks of S3. */
 static bool speaks_of_s3(const struct environment *env,
 			 const struct properties *settings)
@@ -161,18 +147,13 @@ static int connect_storage(struct connection *out, struct environment *env,
 	return warehouse_new(&out->catalog, &io, location, err);
 }
 
-static int connect_sql(struct connection *out, struct environment *env,
-		       const struct properties *settings, struct error *err)
+static int connect_sqlite(struct connection *out, struct environment *env,
+			  const struct properties *settings, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer path = { 0 };
 	SCOPED(storage_release) struct storage *s3 = NULL;
 	const char *uri = setting_get(settings, "uri");
 
-	if (!is_sqlite(uri))
-		return error_set(err, -ENOTSUP,
-				 "a SQL catalog in '%.*s' is not supported, "
-				 "only in SQLite",
-				 (int)strcspn(uri, ":@"), uri);
 	TRY(sql_put_path(&path, uri, err));
 	if (speaks_of_s3(env, settings))
 		TRY(s3_storage_new(&s3, settings, err));
@@ -191,51 +172,95 @@ static int connect_rest(struct connection *out, struct environment *env,
 	return rest_catalog_new(&out->catalog, env, settings, err);
 }
 
-/* As stated, or else as PyIceberg infers it. NULL if there is no telling. */
-static const char *type_of(const struct properties *settings)
+/* A kind of catalog. Those in different databases share the type "sql". */
+static const struct driver {
+	const char *type; /* as PyIceberg spells it */
+	/* How its uri starts, after any "jdbc:". Such a uri is a SOURCE too. */
+	const char *schemes[4];
+	int (*connect)(struct connection *out, struct environment *env,
+		       const struct properties *settings, struct error *err);
+} drivers[] = {
+	{ "rest", { "http://", "https://" }, connect_rest },
+	{ "sql", { "sqlite:", "sqlite+" }, connect_sqlite },
+};
+
+/* Java's name for a type, and the last part of a class's name in either. */
+static const struct {
+	const char *alias, *type;
+} aliases[] = {
+	{ "jdbc", "sql" },
+	{ "JdbcCatalog", "sql" },
+	{ "RestCatalog", "rest" },
+	{ "SqlCatalog", "sql" },
+};
+
+/* NULL if the settings leave the type to the uri. */
+static const char *stated_type(const struct properties *settings)
 {
-	const char *stated[] = { "type", "py-catalog-impl", "catalog-impl" };
-	const char *uri = setting_get(settings, "uri");
+	const char *names[] = { "type", "py-catalog-impl", "catalog-impl" };
+	const char *type = NULL, *last;
 
-	for (size_t i = 0; i < COUNT_OF(stated); i++) {
-		const char *type = setting_get(settings, stated[i]);
-
-		if (type && strcasestr(type, ".RestCatalog"))
-			return "rest";
-		if (type &&
-		    (strstr(type, ".SqlCatalog") ||
-		     strstr(type, ".JdbcCatalog") || !strcasecmp(type, "jdbc")))
-			return "sql";
-		if (type)
-			return type;
-	}
-	if (!uri)
+	for (size_t i = 0; !type && i < COUNT_OF(names); i++)
+		type = setting_get(settings, names[i]);
+	if (!type)
 		return NULL;
-	if (starts(uri, "thrift"))
-		return "hive";
-	if (is_sqlite(uri) || starts(uri, "postgres") || starts(uri, "mysql"))
-		return "sql";
-	return is_rest(uri) ? "rest" : NULL;
+	last = strrchr(type, '.');
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (!strcasecmp(last ? last + 1 : type, aliases[i].alias))
+			return aliases[i].type;
+	return type;
+}
+
+static bool takes_uri(const struct driver *driver, const char *uri)
+{
+	if (starts(uri, "jdbc:"))
+		uri += strlen("jdbc:");
+	for (size_t i = 0; i < COUNT_OF(driver->schemes); i++)
+		if (driver->schemes[i] && starts(uri, driver->schemes[i]))
+			return true;
+	return false;
+}
+
+/* Either may be NULL, and then rules nothing out. */
+static const struct driver *find_driver(const char *type, const char *uri)
+{
+	for (size_t i = 0; i < COUNT_OF(drivers); i++)
+		if ((!type || !strcasecmp(type, drivers[i].type)) &&
+		    (!uri || takes_uri(&drivers[i], uri)))
+			return &drivers[i];
+	return NULL;
+}
+
+static int needs_uri(const char *type, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer schemes = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(drivers); i++)
+		if (!type || !strcasecmp(type, drivers[i].type))
+			buffer_printf(&schemes, " %s", drivers[i].schemes[0]);
+	return error_set(err, -EINVAL,
+			 "the catalog needs a uri that starts with one of:%s",
+			 buffer_text(&schemes));
 }
 
 static int connect_catalog(struct connection *out, struct environment *env,
 			   const struct properties *settings, struct error *err)
 {
-	const char *type = type_of(settings);
+	const char *type = stated_type(settings);
+	const char *uri = setting_get(settings, "uri");
+	const struct driver *driver = find_driver(type, uri);
 
-	if (type && strcasecmp(type, "rest") != 0 &&
-	    strcasecmp(type, "sql") != 0)
+	if (!find_driver(type, NULL))
 		return error_set(err, -ENOTSUP,
-				 "a catalog of type '%s' is not supported, "
-				 "only rest and sql; its tables can be mounted "
-				 "by their location",
+				 "a catalog of type '%s' is not supported; its "
+				 "tables can be mounted by their location",
 				 type);
-	if (!type || !setting_get(settings, "uri"))
-		return error_set(err, -EINVAL,
-				 "the catalog needs a uri that starts with "
-				 "http://, https:// or sqlite:");
-	return strcasecmp(type, "rest") ? connect_sql(out, env, settings, err) :
-					  connect_rest(out, env, settings, err);
+	/* A REST catalog's address may come without a scheme. */
+	if (!driver && type && !strcasecmp(type, "rest"))
+		driver = find_driver(type, NULL);
+	if (!driver || !uri)
+		return needs_uri(type, err);
+	return driver->connect(out, env, settings, err);
 }
 
 static int load_named(struct properties *settings, const char *given,
@@ -256,7 +281,7 @@ static int connect_any(struct connection *out, struct environment *env,
 
 	if (span_starts(span_of(source), SPAN(NAMED)))
 		TRY(load_named(&settings, source + strlen(NAMED), err));
-	else if (is_rest(source) || is_sqlite(source))
+	else if (find_driver(NULL, source))
 		TRY(setting_fill(&settings, "uri", source, err));
 	else
 		return connect_storage(out, env, source, err);
