@@ -4,6 +4,7 @@
 
 #include "model/base/cancel.h"
 #include "model/base/escape.h"
+#include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/oauth.h"
 #include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
@@ -27,26 +28,6 @@ static const struct {
 	{ OAUTH_CLIENT_ID, "auth.oauth2.client-id" },
 	{ OAUTH_CLIENT_SECRET, "auth.oauth2.client-secret" },
 };
-
-int rest_add_headers(struct http_request *request,
-		     const struct properties *settings, struct error *err)
-{
-	/* Backwards, so that of two spellings of a name the later one wins. */
-	for (size_t i = settings->values.count; i--;) {
-		struct span name = span_of(properties_name(settings, i));
-		struct span value = span_of(settings->values.items[i]);
-		struct span credentials = value;
-
-		if (!span_skip(&name, SPAN(REST_HEADER_PREFIX)) ||
-		    http_has_header(request, name.data))
-			continue;
-		TRY(http_add_header(request, name.data, value, err));
-		span_split(&credentials, ' '); /* as in "Bearer TOKEN" */
-		http_add_secret(request, value);
-		http_add_secret(request, credentials);
-	}
-	return 0;
-}
 
 /* A signature takes the usual header, and the other credentials move aside. */
 static int add_authorization(const struct rest_auth *auth,
@@ -130,7 +111,11 @@ bool rest_auth_refused(const struct rest_auth *auth, struct rest_ticket *ticket,
 static int renew_token(void *context, struct lease_terms *out,
 		       struct error *err)
 {
-	int rc = oauth_fetch_token(context, out, err);
+	const struct rest_auth *auth = context;
+	const struct oauth_client client = { .settings = &auth->settings,
+					     .http = auth->http,
+					     .home = &auth->home };
+	int rc = oauth_fetch_token(&client, out, err);
 
 	return error_wrap(err, rc, "asking for an OAuth2 token");
 }

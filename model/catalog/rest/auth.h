@@ -9,8 +9,6 @@
 #include "model/io/http/client.h"
 #include "model/io/http/url.h"
 
-#define REST_HEADER_PREFIX "header."
-
 /* Not to be moved once it is set up. */
 struct rest_auth {
 	/* The user's, with each setting under one name whatever its source. */
@@ -45,10 +43,5 @@ MUST_CHECK int rest_auth_apply(struct rest_auth *auth,
 /* After a refusal: whether the next rest_auth_apply() may do better. */
 bool rest_auth_refused(const struct rest_auth *auth, struct rest_ticket *ticket,
 		       int status);
-
-/* Adds each header.* setting that the request does not have yet. */
-MUST_CHECK int rest_add_headers(struct http_request *request,
-				const struct properties *settings,
-				struct error *err);
 
 void rest_auth_release(struct rest_auth *auth);

@@ -1,5 +1,6 @@
 sources += files(
   'auth.c',
+  'headers.c',
   'oauth.c',
   'reply.c',
   'rest.c',

@@ -3,6 +3,7 @@
 #include "model/base/cancel.h"
 #include "model/base/escape.h"
 #include "model/base/jscan.h"
+#include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/reply.h"
 #include "model/io/http/setting.h"
 #include "model/io/location.h"
@@ -10,7 +11,7 @@
 #define REPLY_MAX_BYTES MIB
 
 struct exchange {
-	const struct rest_auth *auth;
+	const struct oauth_client *client;
 	struct http_request request;
 	struct buffer form;
 };
@@ -67,7 +68,7 @@ static void add_credential(struct exchange *exchange, const char *credential)
 /* PyIceberg's auth.oauth2 settings travel in a header. */
 static int add_client(struct exchange *exchange, struct error *err)
 {
-	const struct properties *settings = &exchange->auth->settings;
+	const struct properties *settings = exchange->client->settings;
 	const char *secret = setting_get(settings, OAUTH_CLIENT_SECRET);
 	SCOPED(buffer_release) struct buffer value = { 0 };
 
@@ -84,15 +85,15 @@ static int add_client(struct exchange *exchange, struct error *err)
 /* The catalog's own headers go along only to the catalog's own server. */
 static int address(struct exchange *exchange, struct error *err)
 {
-	const struct rest_auth *auth = exchange->auth;
-	const char *uri = setting_get(&auth->settings, "oauth2-server-uri");
+	const struct oauth_client *client = exchange->client;
+	const char *uri = setting_get(client->settings, "oauth2-server-uri");
 	struct location parts = location_split(span_of(uri));
 	struct buffer *url = &exchange->request.url;
 	struct url server = { span_is(parts.scheme, "https"),
 			      .host = parts.authority };
 
 	if (!parts.scheme.len) {
-		server = auth->home;
+		server = *client->home;
 		url_put_origin(url, &server);
 		buffer_put(url, server.path);
 		buffer_puts(url, uri && uri[0] == '/' ? "" : "/");
@@ -102,14 +103,14 @@ static int address(struct exchange *exchange, struct error *err)
 				 "https://");
 	}
 	buffer_puts(url, uri ? uri : "v1/oauth/tokens");
-	if (!server.host.len || !url_same_origin(&server, &auth->home))
+	if (!server.host.len || !url_same_origin(&server, client->home))
 		return 0;
-	return rest_add_headers(&exchange->request, &auth->settings, err);
+	return rest_add_headers(&exchange->request, client->settings, err);
 }
 
 static int compose(struct exchange *exchange, struct error *err)
 {
-	const struct properties *settings = &exchange->auth->settings;
+	const struct properties *settings = exchange->client->settings;
 	const char *credential = setting_get(settings, "credential");
 	const char *scope = setting_get(settings, "scope");
 
@@ -125,7 +126,7 @@ static int compose(struct exchange *exchange, struct error *err)
 	add_field(exchange, "resource",
 		  span_of(setting_get(settings, "resource")));
 	TRY(buffer_check(&exchange->form, err));
-	exchange->request.form = buffer_span(&exchange->form);
+	exchange->request.body = buffer_span(&exchange->form);
 	exchange->request.limit = REPLY_MAX_BYTES;
 	return address(exchange, err);
 }
@@ -136,7 +137,7 @@ static int try_once(void *context, struct http_reply *reply, struct error *err)
 	struct exchange *exchange = context;
 	int rc;
 
-	TRY(http_send(exchange->auth->http, &exchange->request, reply, err));
+	TRY(http_send(exchange->client->http, &exchange->request, reply, err));
 	if (http_succeeded(reply))
 		return 0;
 	rest_put_problem(&words, buffer_span(&reply->body));
@@ -145,16 +146,16 @@ static int try_once(void *context, struct http_reply *reply, struct error *err)
 	return reply->status == HTTP_BAD_REQUEST ? -EACCES : rc;
 }
 
-int oauth_fetch_token(const struct rest_auth *auth, struct lease_terms *out,
-		      struct error *err)
+int oauth_fetch_token(const struct oauth_client *client,
+		      struct lease_terms *out, struct error *err)
 {
-	SCOPED(exchange_release) struct exchange exchange = { auth };
+	SCOPED(exchange_release) struct exchange exchange = { client };
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
 	int64_t asked_ms = clock_wall_ms(), life_s;
 	struct span said;
 
 	TRY(compose(&exchange, err));
-	TRY(http_persist(auth->http, try_once, &exchange, &reply, err));
+	TRY(http_persist(client->http, try_once, &exchange, &reply, err));
 	TRY(rest_parse_object(&said, buffer_span(&reply.body), err));
 	TRY(setting_fill_json(&out->values, "token",
 			      jscan_get(said, "access_token"), err));

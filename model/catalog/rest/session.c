@@ -4,6 +4,7 @@
 #include "model/base/limits.h"
 #include "model/base/refcount.h"
 #include "model/catalog/identifier.h"
+#include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/reply.h"
 #include "model/io/http/setting.h"
 

@@ -178,9 +178,9 @@ static bool set_request(struct http_connection *c, const char *url,
 	    !SET(c, ACCEPT_ENCODING, request->compressed ? "gzip" : NULL) ||
 	    !SET(c, HTTPGET, 1L))
 		return false;
-	if (request->form.len)
-		return SET(c, POSTFIELDSIZE, (long)request->form.len) &&
-		       SET(c, POSTFIELDS, request->form.data);
+	if (request->body.len)
+		return SET(c, POSTFIELDSIZE, (long)request->body.len) &&
+		       SET(c, POSTFIELDS, request->body.data);
 	return !request->head || SET(c, NOBODY, 1L);
 }
 

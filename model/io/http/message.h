@@ -38,11 +38,18 @@ struct http_request {
 	struct buffer headers; /* lines, each with a NUL after it */
 	struct buffer secrets; /* likewise: what no message may show */
 	bool head;	       /* HEAD rather than GET */
-	struct span form;      /* if not empty, POST rather than GET */
+	struct span body;      /* if not empty, POST; by default a form */
 	bool compressed;       /* the body may travel compressed */
 	const struct http_sink *sink;
 	size_t limit; /* on a successful body, without a sink */
 };
+
+static inline const char *http_method(const struct http_request *request)
+{
+	if (request->body.len)
+		return "POST";
+	return request->head ? "HEAD" : "GET";
+}
 
 /* Refuses what would break out of the header's line. Never quotes `value`. */
 MUST_CHECK int http_add_header(struct http_request *request, const char *name,
