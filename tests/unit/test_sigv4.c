@@ -73,6 +73,30 @@ START_TEST(signs_the_session_token_too)
 }
 END_TEST
 
+/* The signature is the one that botocore gives the same request. */
+START_TEST(signs_a_body_and_the_amz_headers)
+{
+	SCOPED(http_request_release)
+	struct http_request request = { .body = SPAN("{\"Name\":\"t\"}") };
+	SCOPED(properties_release) struct properties keys = { 0 };
+	const struct sigv4_scope scope = { "us-east-1", "glue",
+					   MAY_24_2013_MS };
+	struct error err;
+
+	set(&keys, S3_ACCESS_KEY_ID, "id");
+	set(&keys, S3_SECRET_ACCESS_KEY, "secret");
+	buffer_puts(&request.url, "https://glue.us-east-1.amazonaws.com/");
+	ck_assert_int_eq(http_add_header(&request, "X-Amz-Target",
+					 SPAN("AWSGlue.GetTable"), &err),
+			 0);
+	ck_assert_int_eq(sigv4_sign(&request, &keys, &scope, &err), 0);
+	ck_assert(span_ends(
+		buffer_span(&request.headers),
+		SPAN("x-amz-date;x-amz-target, Signature=2615c1e1a289e0f26319"
+		     "7073060b7f7505d47e8af982686d8875e31ada0e4bd6\0")));
+}
+END_TEST
+
 START_TEST(needs_a_secret)
 {
 	SCOPED(buffer_release) struct buffer got = { 0 };
@@ -88,6 +112,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, signs_as_documented, 0, COUNT_OF(examples));
 	tcase_add_test(tests, signs_the_session_token_too);
+	tcase_add_test(tests, signs_a_body_and_the_amz_headers);
 	tcase_add_test(tests, needs_a_secret);
 	suite_add_tcase(suite, tests);
 	return suite;

@@ -1,4 +1,4 @@
-/* AWS Signature Version 4, for requests without a body. */
+/* AWS Signature Version 4. */
 #pragma once
 
 #include "model/base/properties.h"
@@ -12,8 +12,9 @@ struct sigv4_scope {
 
 /*
  * Adds the headers that sign `request`, whose URL is complete and has a path.
- * Its query must be canonical: encoded as escape_url() does, and sorted. `keys`
- * holds an id and a secret, under the names of account.h.
+ * Its query must be canonical: encoded as escape_url() does, and sorted. The
+ * signature covers the body, and the x-amz-* headers that the request has by
+ * now. `keys` holds an id and a secret, under the names of account.h.
  */
 MUST_CHECK int sigv4_sign(struct http_request *request,
 			  const struct properties *keys,
