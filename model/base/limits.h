@@ -21,3 +21,8 @@
 #define LIMIT_LOCATION_BYTES 4096
 #define LIMIT_PARTITION_FIELDS 256
 #define LIMIT_GRAPH_LANES 1024 /* lines of descent side by side */
+
+/* What a question may ask. */
+#define LIMIT_QUESTION_BYTES (64 * KIB) /* all of its steps together */
+#define LIMIT_QUESTION_STEPS 64
+#define LIMIT_FILTER_DEPTH 64 /* brackets within brackets */

@@ -27,6 +27,7 @@ struct partition {
 /* What a manifest list says of one field's values in one manifest. */
 struct partition_summary {
 	bool contains_null;
+	bool has_no_nan;	  /* false if that is not recorded */
 	struct span lower, upper; /* `data` is NULL if not recorded */
 };
 

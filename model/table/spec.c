@@ -23,6 +23,17 @@ static enum transform transform_named(const char *name)
 	return (enum transform)i;
 }
 
+static int32_t width_in(const char *transform_name)
+{
+	struct span rest = span_of(transform_name);
+	int32_t width;
+
+	span_split(&rest, '[');
+	return json_fields_id(span_trim(span_split(&rest, ']')), &width) ?
+		       width :
+		       0;
+}
+
 static int parse_field(struct spec *spec, size_t index, struct span json,
 		       struct error *err)
 {
@@ -44,6 +55,7 @@ static int parse_field(struct spec *spec, size_t index, struct span json,
 		return error_damaged(err, "the field '%s' has no valid id",
 				     field->name);
 	field->transform = transform_named(field->transform_name);
+	field->width = width_in(field->transform_name);
 	spec->is_partitioned |= field->transform != TRANSFORM_VOID;
 	return 0;
 }

@@ -23,6 +23,8 @@ struct spec_field {
 	int32_t id;
 	int32_t source_id;
 	enum transform transform;
+	int32_t width; /* of bucket or truncate; 0 if it has none that is valid
+			*/
 	const char *transform_name; /* as recorded, such as "bucket[16]" */
 };
 

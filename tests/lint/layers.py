@@ -19,6 +19,7 @@ LAYERS = [
     "model/scan",
     "model/maintenance",
     "model/manifest",
+    "model/filter",
     "model/table",
     "model/format",
     "model/types",

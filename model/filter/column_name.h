@@ -1,0 +1,69 @@
+/* Finding the columns that a question names. */
+#pragma once
+
+#include "model/base/limits.h"
+#include "model/base/vector.h"
+#include "model/types/field.h"
+
+/* The columns that no schema has, by the specification's reserved ids. */
+enum metadata_column {
+	COLUMN_FILE = 2147483646,
+	COLUMN_POS = 2147483645,
+	COLUMN_CHANGE_TYPE = 2147483543,
+	COLUMN_ROW_ID = 2147483540,
+	COLUMN_LAST_UPDATED = 2147483539,
+};
+
+/* Whether a column's values come, at least in part, from outside its file. */
+static inline bool column_is_metadata(const struct field *field)
+{
+	return field->id == COLUMN_FILE || field->id == COLUMN_POS ||
+	       field->id == COLUMN_ROW_ID || field->id == COLUMN_LAST_UPDATED;
+}
+
+/* The names that a question can use. */
+struct column_scope {
+	const struct field *columns; /* a struct */
+	bool has_lineage, has_changes;
+};
+
+/* The way to a column, through the structs that hold it. */
+struct column_path {
+	const struct field *steps[LIMIT_DEPTH + 1];
+	size_t depth; /* the last step is the column */
+};
+
+static inline const struct field *
+column_path_end(const struct column_path *path)
+{
+	return path->steps[path->depth - 1];
+}
+
+/* `name` is as token_take_name() gives it. An error names the nearest. */
+MUST_CHECK int column_find(const struct column_scope *scope, struct span name,
+			   struct column_path *out, struct error *err);
+
+/* Some columns, from any depth, side by side. */
+struct column_list {
+	/* A struct of the columns themselves, each named by its whole path. */
+	struct field flat;
+	/* What to ask a file for: each inside just the structs that hold it. */
+	struct field nested;
+
+	VECTOR(struct field) flat_fields, nested_fields;
+};
+
+void column_list_init(struct column_list *list);
+
+/* Adds the column unless the list has it, and gives its place. */
+MUST_CHECK int column_list_add(struct column_list *list,
+			       const struct column_path *path,
+			       struct arena *arena, size_t *index,
+			       struct error *err);
+
+/* Adds those children of a struct that the list lacks. */
+MUST_CHECK int column_list_add_all(struct column_list *list,
+				   const struct field *columns,
+				   struct error *err);
+
+void column_list_release(struct column_list *list);

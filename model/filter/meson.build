@@ -1,0 +1,9 @@
+sources += files(
+  'column_name.c',
+  'expression.c',
+  'filter_parse.c',
+  'literal.c',
+  'partition_filter.c',
+  'selection.c',
+  'tokens.c',
+)
