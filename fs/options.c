@@ -11,6 +11,7 @@
 #include "model/base/parallel.h"
 #include "model/catalog/catalog.h"
 #include "model/io/location.h"
+#include "model/io/schemes.h"
 
 #define MOST_DEFAULT_THREADS 8
 /* Enough that slow reads never leave a quick request without a thread. */
@@ -202,7 +203,8 @@ static int set_allow_path(const struct option *o)
 	const char *location;
 
 	if (!*o->value)
-		return bad_value(o, "a folder or an s3: prefix");
+		return bad_value(
+			o, "a folder, or a prefix such as s3://BUCKET/PATH");
 	TRY(keep_location(o, o->escaped, true, &location));
 	return environment_allow(&o->options->env, location, o->err);
 }
@@ -328,9 +330,8 @@ void options_init(struct options *options)
 static bool may_show(const char *name)
 {
 	return span_starts(span_of(name), SPAN("io.manifest.")) ||
-	       is_among(" warehouse prefix scope s3.region client.region "
-			"s3.path-style-access s3.force-virtual-addressing "
-			"s3.anonymous s3.profile-name rest.sigv4-enabled "
+	       schemes_secrecy(name) == SETTING_PLAIN ||
+	       is_among(" warehouse prefix scope rest.sigv4-enabled "
 			"rest.signing-name rest.signing-region ",
 			name);
 }
@@ -376,7 +377,8 @@ void options_describe(const struct options *options, struct buffer *out)
 		const char *name = properties_name(&env->properties, i),
 			   *value = env->properties.values.items[i];
 
-		if (is_among(" s3.endpoint oauth2-server-uri ", name))
+		if (schemes_secrecy(name) == SETTING_ADDRESS ||
+		    is_among(" oauth2-server-uri ", name))
 			put_address(out, name, value);
 		else
 			put_setting(out, name,

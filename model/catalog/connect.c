@@ -9,10 +9,10 @@
 #include "model/catalog/sql.h"
 #include "model/catalog/warehouse.h"
 #include "model/io/http/setting.h"
-#include "model/io/http/url.h"
 #include "model/io/location.h"
+#include "model/io/remote/storage.h"
 #include "model/io/resolve.h"
-#include "model/io/s3/s3.h"
+#include "model/io/schemes.h"
 #include "model/table/metadata_name.h"
 
 #define NAMED "catalog:"
@@ -20,20 +20,6 @@
 static bool starts(const char *text, const char *prefix)
 {
 	return !strncasecmp(text, prefix, strlen(prefix));
-}
-
-/* A local SOURCE causes no network traffic unless the user speaks of S3. */
-static bool speaks_of_s3(const struct environment *env,
-			 const struct properties *settings)
-{
-	for (size_t i = 0; i < settings->values.count; i++)
-		if (starts(properties_name(settings, i), "s3.") ||
-		    starts(properties_name(settings, i), "client."))
-			return true;
-	for (size_t i = 0; i < env->remaps.count; i++)
-		if (location_is_s3(span_of(env->remaps.items[i].to)))
-			return true;
-	return location_is_s3(span_of(setting_get(settings, "warehouse")));
 }
 
 /* A catalog's warehouse may be a mere name, and then allows nothing. */
@@ -93,16 +79,28 @@ static int put_absolute(struct buffer *out, struct buffer *path,
 
 static int put_prefix(struct buffer *out, struct span text, struct error *err)
 {
-	struct span bucket = location_split(text).authority;
+	struct location parts = location_split(text);
+	const struct store_kind *store = scheme_store(parts.scheme);
 
 	/* Not quoted: some tools take keys in front of the bucket. */
-	if (!bucket.len || !url_is_made_of(bucket, "-._"))
-		return error_set(err, -EINVAL,
-				 "not of the form s3://BUCKET[/PREFIX]");
+	if (!store->is_bucket(parts.authority))
+		return error_set(err, -EINVAL, "not of the form %s",
+				 store->form);
 	while (span_ends(text, SPAN("/")))
 		text.len--;
 	buffer_put(out, text);
 	return 0;
+}
+
+static int scheme_unknown(struct span scheme, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer stores = { 0 };
+
+	schemes_put_all(&stores);
+	return error_set(err, -ENOTSUP,
+			 "the scheme '%.*s' is not supported; give a path, or "
+			 "one of file:%s http: https: sqlite: catalog:",
+			 SPAN_ARG(scheme), buffer_text(&stores));
 }
 
 static int put_location(struct buffer *out, const char *source,
@@ -111,16 +109,13 @@ static int put_location(struct buffer *out, const char *source,
 	SCOPED(buffer_release) struct buffer normal = { 0 };
 	struct span text = span_of(source);
 
-	if (!location_is_local(text) && !location_is_s3(text))
-		return error_set(err, -ENOTSUP,
-				 "the scheme '%.*s' is not supported; give a "
-				 "path, or one of file: s3: http: https: "
-				 "sqlite: catalog:",
-				 SPAN_ARG(location_split(text).scheme));
+	if (!location_is_local(text) && !location_is_remote(text))
+		return scheme_unknown(location_split(text).scheme, err);
 	location_normalise(&normal, text);
 	TRY(buffer_check(&normal, err));
-	TRY(location_is_s3(text) ? put_prefix(out, buffer_span(&normal), err) :
-				   put_absolute(out, &normal, err));
+	TRY(location_is_remote(text) ?
+		    put_prefix(out, buffer_span(&normal), err) :
+		    put_absolute(out, &normal, err));
 	return buffer_check(out, err);
 }
 
@@ -128,18 +123,21 @@ static int connect_storage(struct connection *out, struct environment *env,
 			   const char *source, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer place = { 0 };
-	SCOPED(storage_release) struct storage *s3 = NULL;
+	SCOPED(storage_release) struct storage *remote = NULL;
 	const char *location;
 	struct file_io io;
 	int rc;
 
 	TRY(put_location(&place, source, err));
 	location = buffer_text(&place);
-	out->remote = location_is_s3(span_of(location));
-	if (out->remote || speaks_of_s3(env, &env->properties))
-		TRY(s3_storage_new(&s3, &env->properties, err));
+	out->remote = location_is_remote(span_of(location));
+	TRY(remote_storage_new(&remote, env, &env->properties,
+			       out->remote ? REMOTE_ALWAYS : REMOTE_IF_ASKED,
+			       err));
+	if (out->remote)
+		TRY(remote_storage_check(remote, location, err));
 	TRY(allow_own_folder(env, span_of(location), err));
-	io = (struct file_io){ env, s3 };
+	io = (struct file_io){ env, remote };
 	rc = folder_source_new(&out->table, &io, location, err);
 	if (rc != -ENOENT ||
 	    metadata_is_file_name(location_name(span_of(location))))
@@ -151,15 +149,14 @@ static int connect_sqlite(struct connection *out, struct environment *env,
 			  const struct properties *settings, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer path = { 0 };
-	SCOPED(storage_release) struct storage *s3 = NULL;
+	SCOPED(storage_release) struct storage *remote = NULL;
 	const char *uri = setting_get(settings, "uri");
 
 	TRY(sql_put_path(&path, uri, err));
-	if (speaks_of_s3(env, settings))
-		TRY(s3_storage_new(&s3, settings, err));
+	TRY(remote_storage_new(&remote, env, settings, REMOTE_IF_ASKED, err));
 	TRY(allow(env, location_folder(buffer_span(&path)), err));
 	TRY(allow_warehouse(env, settings, err));
-	return sql_catalog_new(&out->catalog, &(struct file_io){ env, s3 },
+	return sql_catalog_new(&out->catalog, &(struct file_io){ env, remote },
 			       buffer_text(&path),
 			       setting_get(settings, SQL_CATALOG_NAME), err);
 }
@@ -308,13 +305,22 @@ int catalog_connect(struct connection *out, struct environment *env,
 	return error_wrap(err, rc, "%s", buffer_text(&shown));
 }
 
+/* Some stores have an '@' in their buckets' names. */
+static bool is_sound_object(struct span text)
+{
+	struct location parts = location_split(text);
+	const struct store_kind *store = scheme_store(parts.scheme);
+
+	return store && store->is_bucket(parts.authority);
+}
+
 void catalog_put_source(struct buffer *out, const char *source)
 {
 	const char *host = strstr(source, "://"), *at;
 	struct span text = span_of(source);
-	bool is_key = location_is_s3(text);
 
-	if (!host || (location_is_local(text) && !strstr(source, "jdbc:"))) {
+	if (!host || is_sound_object(text) ||
+	    (location_is_local(text) && !strstr(source, "jdbc:"))) {
 		buffer_puts(out, source);
 		return;
 	}
@@ -322,9 +328,7 @@ void catalog_put_source(struct buffer *out, const char *source)
 	buffer_put(out, span_between(source, host));
 	/* A password may hold a '/' or a '?' that should have been encoded. */
 	at = strrchr(host, '@');
-	if (at && *host != '/' &&
-	    (!is_key || host[strcspn(host, ":@/")] != '/'))
+	if (at && *host != '/')
 		host = at + 1;
-	buffer_put(out,
-		   (struct span){ host, strcspn(host, is_key ? "" : "?#") });
+	buffer_put(out, (struct span){ host, strcspn(host, "?#") });
 }

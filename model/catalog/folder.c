@@ -173,7 +173,7 @@ static void destroy(struct table_source *source)
 {
 	struct folder_source *f = (struct folder_source *)source;
 
-	storage_unref(f->io.s3);
+	storage_unref(f->io.remote);
 	folder_listing_release(&f->listing);
 	buffer_release(&f->hint);
 	free(f->location);
@@ -238,7 +238,7 @@ int folder_source_new(struct table_source **out, const struct file_io *io,
 	if (!f)
 		return error_memory(err);
 	f->source.ops = rc ? &pinned : &current;
-	f->io = (struct file_io){ io->env, storage_ref(io->s3) };
+	f->io = (struct file_io){ io->env, storage_ref(io->remote) };
 	f->listing = listing;
 	listing = (struct folder_listing){ 0 };
 	f->location = buffer_detach(&found);

@@ -3,41 +3,22 @@
 #include "model/base/jscan.h"
 #include "model/io/location.h"
 
-/* The longest of those that apply, or NULL. */
-static const struct remap *find_remap(const struct environment *env,
-				      struct span location)
-{
-	const struct remap *best = NULL;
-
-	for (size_t i = 0; i < env->remaps.count; i++) {
-		const struct remap *remap = &env->remaps.items[i];
-
-		if (location_within(location, span_of(remap->from), NULL) &&
-		    (!best || strlen(remap->from) > strlen(best->from)))
-			best = remap;
-	}
-	return best;
-}
-
 static int locate(const struct pointer *pointer, struct span recorded,
 		  struct buffer *out, bool *relative, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer normal = { 0 };
-	const struct remap *remap;
-	struct span rest;
+	bool remapped;
 
 	if (!recorded.len || memchr(recorded.data, '\0', recorded.len))
 		return error_damaged(err, "the catalog names no metadata file");
 	location_normalise(&normal, recorded);
+	remapped = environment_remap(pointer->io.env, &normal);
 	TRY(buffer_check(&normal, err));
-	rest = buffer_span(&normal);
-	remap = find_remap(pointer->io.env, rest);
-	*relative = !remap && location_is_local(rest) && rest.data[0] != '/';
-	if (remap && location_within(rest, span_of(remap->from), &rest))
-		buffer_puts(out, remap->to);
+	*relative = !remapped && location_is_local(buffer_span(&normal)) &&
+		    normal.data[0] != '/';
 	if (*relative && pointer->folder)
 		buffer_printf(out, "%s/", pointer->folder);
-	buffer_put(out, rest);
+	buffer_put(out, buffer_span(&normal));
 	return buffer_check(out, err);
 }
 

@@ -336,7 +336,7 @@ static void destroy(struct catalog *catalog)
 {
 	struct sql_catalog *sql = (struct sql_catalog *)catalog;
 
-	storage_unref(sql->io.s3);
+	storage_unref(sql->io.remote);
 	free(sql->path);
 	free(sql->name);
 	free(sql->folder);
@@ -376,7 +376,7 @@ int sql_catalog_new(struct catalog **out, const struct file_io *io,
 	if (!sql)
 		return error_memory(err);
 	*sql = (struct sql_catalog){ { &ops },
-				     { io->env, storage_ref(io->s3) },
+				     { io->env, storage_ref(io->remote) },
 				     strdup(path),
 				     name ? strdup(name) : NULL,
 				     getcwd(NULL, 0) };

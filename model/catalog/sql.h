@@ -12,7 +12,7 @@ MUST_CHECK int sql_put_path(struct buffer *out, const char *uri,
 
 /*
  * `name` may be NULL while the database holds no more than one catalog. Keeps
- * its own reference to `io->s3`.
+ * its own reference to `io->remote`.
  */
 MUST_CHECK int sql_catalog_new(struct catalog **out, const struct file_io *io,
 			       const char *path, const char *name,

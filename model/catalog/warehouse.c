@@ -325,7 +325,7 @@ static int open_table(struct catalog *catalog, struct identifier name,
 
 static void destroy(struct catalog *catalog)
 {
-	storage_unref(((struct warehouse *)catalog)->io.s3);
+	storage_unref(((struct warehouse *)catalog)->io.remote);
 	free(catalog);
 }
 
@@ -386,7 +386,8 @@ int warehouse_new(struct catalog **out, const struct file_io *io,
 
 	if (!w)
 		return error_memory(err);
-	*w = (struct warehouse){ { &ops }, { io->env, storage_ref(io->s3) } };
+	*w = (struct warehouse){ { &ops },
+				 { io->env, storage_ref(io->remote) } };
 	memcpy(w->root, root, root_bytes);
 	rc = check_for_tables(w, err);
 	if (rc < 0)

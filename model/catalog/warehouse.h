@@ -9,7 +9,7 @@
 
 /*
  * `root` is normalised and absolute. Fails unless some table lies not far below
- * it. Keeps its own reference to `io->s3`.
+ * it. Keeps its own reference to `io->remote`.
  */
 MUST_CHECK int warehouse_new(struct catalog **out, const struct file_io *io,
 			     const char *root, struct error *err);

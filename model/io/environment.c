@@ -107,6 +107,26 @@ int environment_permit(const struct environment *env, const char *location,
 			 "reads only with allow_path=PREFIX");
 }
 
+bool environment_remap(const struct environment *env, struct buffer *location)
+{
+	const struct remap *best = NULL;
+	struct span rest, best_rest = { 0 };
+
+	for (size_t i = 0; i < env->remaps.count; i++) {
+		const struct remap *remap = &env->remaps.items[i];
+
+		if (location_within(buffer_span(location), span_of(remap->from),
+				    &rest) &&
+		    (!best || rest.len <= best_rest.len)) {
+			best = remap;
+			best_rest = rest;
+		}
+	}
+	if (best)
+		location_reroot(location, best_rest, span_of(best->to));
+	return best;
+}
+
 void environment_drop_caches(const struct environment *env)
 {
 	cache_invalidate_all(env->derived);

@@ -40,5 +40,11 @@ MUST_CHECK int environment_allow(struct environment *env, const char *location,
 MUST_CHECK int environment_permit(const struct environment *env,
 				  const char *location, struct error *err);
 
+/*
+ * Applies a remap to a normalised location, if one fits: that with the longest
+ * OLD, and of equals the last.
+ */
+bool environment_remap(const struct environment *env, struct buffer *location);
+
 void environment_drop_caches(const struct environment *env);
 void environment_release(struct environment *env);

@@ -2,28 +2,19 @@
 
 #include "model/base/stats.h"
 #include "model/io/location.h"
+#include "model/io/remote/storage.h"
 
 #define REMOTE_THREADS 64
 
 static int route(const struct file_io *io, const char *location,
 		 struct storage **out, struct error *err)
 {
-	struct span text = span_of(location);
-
-	if (location_is_local(text)) {
+	if (location_is_local(span_of(location))) {
 		*out = io->env->local;
 		return 0;
 	}
-	if (!location_is_s3(text))
-		return error_set(err, -ENOTSUP,
-				 "the storage scheme '%.*s' is not supported; "
-				 "remap=OLD=NEW can point at a copy",
-				 SPAN_ARG(location_split(text).scheme));
-	if (!io->s3)
-		return error_set(err, -ENOTSUP,
-				 "a local source reads S3 only when given an "
-				 "s3.* option, such as s3.region");
-	*out = io->s3;
+	TRY(remote_storage_check(io->remote, location, err));
+	*out = io->remote;
 	return environment_permit(io->env, location, err);
 }
 

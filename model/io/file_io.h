@@ -6,10 +6,10 @@
 
 #include "model/io/environment.h"
 
-/* A plain value. Whoever keeps one holds a reference to its `s3`. */
+/* A plain value. Whoever keeps one holds a reference to its `remote`. */
 struct file_io {
 	const struct environment *env;
-	struct storage *s3; /* NULL if nothing has asked for S3 */
+	struct storage *remote; /* the object stores; NULL for none */
 };
 
 MUST_CHECK int file_io_open(const struct file_io *io, const char *location,

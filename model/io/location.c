@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "model/io/schemes.h"
+
 struct location location_split(struct span text)
 {
 	struct location parts = { .path = text };
@@ -34,9 +36,10 @@ static bool scheme_is(struct span scheme, const char *name)
 /* The scheme under the name that all its aliases share. */
 static struct span store_of(struct span scheme)
 {
-	if (scheme_is(scheme, "s3") || scheme_is(scheme, "s3a") ||
-	    scheme_is(scheme, "s3n"))
-		return SPAN("s3");
+	const struct store_kind *store = scheme_store(scheme);
+
+	if (store)
+		return span_of(store->schemes[0]);
 	return !scheme.len || scheme_is(scheme, "file") ? SPAN("file") : scheme;
 }
 
@@ -45,9 +48,9 @@ bool location_is_local(struct span text)
 	return span_is(store_of(location_split(text).scheme), "file");
 }
 
-bool location_is_s3(struct span text)
+bool location_is_remote(struct span text)
 {
-	return span_is(store_of(location_split(text).scheme), "s3");
+	return scheme_store(location_split(text).scheme);
 }
 
 static void put_steps(struct buffer *out, struct span path, size_t start,
@@ -112,6 +115,19 @@ bool location_within(struct span text, struct span folder, struct span *rest)
 	if (rest)
 		*rest = text;
 	return true;
+}
+
+void location_reroot(struct buffer *out, struct span rest, struct span root)
+{
+	size_t from = out->len - rest.len;
+
+	while (span_ends(root, SPAN("/")))
+		root.len--;
+	if (!buffer_reserve(out, root.len))
+		return;
+	memmove(out->data + root.len, out->data + from, rest.len);
+	memcpy(out->data, root.data, root.len);
+	out->len = root.len + rest.len;
 }
 
 bool location_same_file(struct span a, struct span b)

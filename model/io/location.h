@@ -13,11 +13,12 @@ struct location location_split(struct span text);
 
 /* A bare path or a file: URI. */
 bool location_is_local(struct span text);
-bool location_is_s3(struct span text);
+/* In an object store that we can read. */
+bool location_is_remote(struct span text);
 
 /*
  * Appends the one spelling of a location: a bare path without "." or empty
- * steps for a local file, and s3:// for s3a:// and s3n://.
+ * steps for a local file, and one scheme for each store.
  */
 void location_normalise(struct buffer *out, struct span text);
 
@@ -30,6 +31,9 @@ struct span location_folder(struct span text);
  * *rest (which may be NULL) is what follows: empty, or starting with '/'.
  */
 bool location_within(struct span text, struct span folder, struct span *rest);
+
+/* Replaces all of `out` before `rest`, which is its tail, by `root`. */
+void location_reroot(struct buffer *out, struct span rest, struct span root);
 
 /*
  * Whether two recorded locations name one file. Where either has no scheme,

@@ -5,6 +5,7 @@ sources += files(
   'local.c',
   'location.c',
   'resolve.c',
+  'schemes.c',
   'storage.c',
 )
 subdir('http')

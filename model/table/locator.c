@@ -71,39 +71,6 @@ int locator_init(struct locator *locator, const struct metadata_origin *origin,
 	return 0;
 }
 
-/* Replaces all of `out` before `rest`, which is its tail, by `root`. */
-static void reroot(struct buffer *out, struct span rest, struct span root)
-{
-	size_t from = out->len - rest.len;
-
-	while (span_ends(root, SPAN("/")))
-		root.len--;
-	if (!buffer_reserve(out, root.len))
-		return;
-	memmove(out->data + root.len, out->data + from, rest.len);
-	memcpy(out->data, root.data, root.len);
-	out->len = root.len + rest.len;
-}
-
-static bool apply_remap(const struct environment *env, struct buffer *out)
-{
-	const struct remap *best = NULL;
-	struct span rest, best_rest = { 0 };
-
-	for (size_t i = 0; i < env->remaps.count; i++) {
-		if (location_within(buffer_span(out),
-				    span_of(env->remaps.items[i].from),
-				    &rest) &&
-		    (!best || rest.len <= best_rest.len)) {
-			best = &env->remaps.items[i];
-			best_rest = rest;
-		}
-	}
-	if (best)
-		reroot(out, best_rest, span_of(best->to));
-	return best;
-}
-
 /* As location_within(), but a bare path matches under any scheme and host. */
 static bool lies_under(struct span location, const char *root,
 		       struct span *rest)
@@ -126,12 +93,10 @@ int locator_resolve(const struct locator *locator, struct span recorded,
 	out->len = 0;
 	location_normalise(out, recorded);
 	location = buffer_span(out);
-	if (apply_remap(locator->env, out))
-		return buffer_check(out, err);
-	if (locator->moved &&
+	if (!environment_remap(locator->env, out) && locator->moved &&
 	    (lies_under(location, locator->recorded_root, &rest) ||
 	     lies_under(location, locator->other_root, &rest)))
-		reroot(out, rest, span_of(locator->root));
+		location_reroot(out, rest, span_of(locator->root));
 	return buffer_check(out, err);
 }
 

@@ -164,7 +164,7 @@ int table_context_load(struct table_context **out,
 	context->incarnation = input->incarnation;
 	context->format_version = input->format_version;
 	context->io = input->origin->io;
-	storage_ref(context->io.s3);
+	storage_ref(context->io.remote);
 	TRY(locator_init(&context->locator, input->origin, &input->clues,
 			 &context->arena, err));
 	TRY(locator_resolve(&context->locator,
@@ -184,7 +184,7 @@ int table_context_load(struct table_context **out,
 		previous &&
 				digest_equal(previous->identity,
 					     context->identity) &&
-				previous->io.s3 == context->io.s3 ?
+				previous->io.remote == context->io.remote ?
 			previous :
 			context);
 	return 0;
@@ -237,7 +237,7 @@ void table_context_unref(struct table_context *context)
 		spec_unref(context->specs.items[i].spec);
 	vector_release(&context->schemas);
 	vector_release(&context->specs);
-	storage_unref(context->io.s3);
+	storage_unref(context->io.remote);
 	arena_release(&context->arena);
 	free(context);
 }

@@ -1,6 +1,7 @@
 /* The input is the body of a REST catalog's reply, taken as each kind. */
 #include "model/catalog/rest/reply.h"
 #include "model/io/http/message.h"
+#include "model/io/remote/vendor.h"
 #include "model/io/s3/address.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -10,8 +11,8 @@ static int as_config(struct span body, struct error *err)
 	struct rest_config config;
 
 	TRY(rest_parse_config(&config, body, err));
-	TRY(rest_merge_settings(&settings, config.defaults, err));
-	return rest_merge_settings(&settings, config.overrides, err);
+	TRY(vendor_merge_settings(&settings, config.defaults, err));
+	return vendor_merge_settings(&settings, config.overrides, err);
 }
 
 /* As far as the URL that its settings lead to. */
@@ -24,7 +25,7 @@ static int as_table(struct span body, struct error *err)
 
 	TRY(rest_parse_table(&table, body, err));
 	rest_keys_expire_ms(&table);
-	TRY(rest_merge_settings(&settings, table.config, err));
+	TRY(vendor_merge_settings(&settings, table.config, err));
 	TRY(rest_merge_credential(&settings, table.credentials, "s3://b/k",
 				  err));
 	TRY(s3_address_update(&address, &settings, err));

@@ -1,13 +1,14 @@
 /* The input is a reply from S3, taken both as its headers and as its body. */
+#include "model/io/remote/extent.h"
 #include "model/io/s3/reply.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_extent(const struct http_reply *reply)
 {
-	struct s3_extent extent;
+	struct extent extent;
 	struct error err;
 
-	if (s3_extent_parse(&extent, reply, &err) == 0 &&
+	if (extent_parse(&extent, reply, &err) == 0 &&
 	    extent.offset + extent.len > extent.object.size)
 		abort();
 }
@@ -25,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_extent(&reply);
 	if (s3_document_parse(&document, bytes, &err) < 0)
 		return 0;
-	for (size_t i = 0; i < document.entries.count; i++)
-		if (strlen(document.entries.items[i].name.data) == 0)
+	for (size_t i = 0; i < document.page.entries.count; i++)
+		if (strlen(document.page.entries.items[i].name.data) == 0)
 			abort();
 	return 0;
 }

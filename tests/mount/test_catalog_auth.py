@@ -154,7 +154,9 @@ class TestVendedKeys:
         rest.extras = lambda: {"config": rest.vend(s3)}
         assert jsonl(cat(rest.url, ROWS, options=s3.options)) == orders.rows()
         assert KEY_ID not in {signer(request)[0] for request in s3.requests}
-        assert rest.requests[-1].headers["x-iceberg-access-delegation"] == "vended-credentials"
+        assert rest.requests[-1].headers["x-iceberg-access-delegation"] == (
+            "vended-credentials,remote-signing"
+        )
 
     def test_by_longest_prefix(self, rest, s3, orders):
         prefixes = ["s3a://lake/sales/orders/data", "s3", "s3://lake/sales/orders/data/other"]
@@ -203,9 +205,35 @@ class TestVendedKeys:
         s3.expired.update(s3.keys)
         mounted.fails(ROWS, "new storage keys", code=errno.EACCES)
 
-    def test_remote_signing_is_named(self, rest, s3):
-        rest.extras = lambda: {"config": {"s3.remote-signing-enabled": "true"}}
-        assert "remote signing" in refusal(rest.url, ROWS, options=[f"s3.endpoint={s3.url}"])
+    def test_a_renamed_table_renews_its_keys_under_the_new_name(self, rest, s3, orders, mount):
+        """Its scan is cached, and its raw files keep their inodes."""
+        rest.extras = lambda: {"config": rest.vend(s3)}
+        mounted = mount(rest.url, f"s3.endpoint={s3.url}", "refresh=0")
+        raw = "current/" + mounted.tsv("sales/orders/current/files.tsv")[0]["path"]
+        size = os.stat(mounted / f"sales/orders/{raw}").st_size
+        assert mounted.jsonl(ROWS) == orders.rows()
+        with open(mounted / f"sales/orders/{raw}", "rb") as opened_before:
+            rest.tables["sales", "renamed"] = rest.tables.pop(("sales", "orders"))
+            mounted.read("sales/renamed/table.json")
+            s3.expired.update(s3.keys)
+            assert len(mounted.csv("sales/renamed/rows.csv")) >= len(orders.rows())
+            s3.expired.update(s3.keys)
+            assert len(opened_before.read()) == len(mounted.read(f"sales/renamed/{raw}")) == size
+        assert mounted.errors() == ""
+
+    def test_a_copy_with_the_same_uuid_keeps_its_own_keys(
+        self, rest, s3, orders, lake_table, mount
+    ):
+        copy = rest.tables["sales", "copy"] = lake_table("copy", numbered(7, 9))
+        assert copy.metadata["table-uuid"] == orders.metadata["table-uuid"]
+        rest.extras = lambda: {"config": rest.vend(s3)}
+        mounted = mount(rest.url, f"s3.endpoint={s3.url}", "refresh=0")
+        mounted.sh("cat sales/orders/table.json sales/copy/table.json")
+        assert mounted.jsonl(ROWS) == orders.rows()
+        assert mounted.jsonl("sales/copy/rows.jsonl") == copy.rows()
+        used = [{signer(request)[0] for request in s3.seen(name)} for name in ("orders", "copy")]
+        assert [len(keys) for keys in used] == [1, 1]
+        assert used[0] != used[1]
 
     def test_keys_that_never_work_are_eacces_and_stay_secret(self, rest, s3, mount):
         def useless():

@@ -123,3 +123,12 @@ def test_what_is_no_catalog(database, tmp_path):
     assert "no such table: iceberg_tables" in refusal(database.uri, "x")
     database.path.write_text("not a database, but long enough to be taken for one" * 9)
     assert "not a database" in refusal(database.uri, "x")
+
+
+def test_the_last_remap_of_a_folder_serves_metadata_and_data_alike(make_table, tmp_path):
+    table = make_table(SIMPLE, location="/gone/t")
+    table.append(numbered(0, 3))
+    database = Database(tmp_path / "remapped.db")
+    database.point("db", "t", table)
+    options = ["remap=/gone/t=/wrong", f"remap=/gone/t={table.path}"]
+    assert jsonl(cat(database.uri, "db/t/rows.jsonl", options=options)) == table.rows()

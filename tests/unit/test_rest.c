@@ -5,6 +5,7 @@
 #include "model/io/http/lease.h"
 #include "model/io/http/message.h"
 #include "model/io/http/setting.h"
+#include "model/io/remote/vendor.h"
 #include "tests/unit/unit.h"
 
 static const struct {
@@ -67,7 +68,7 @@ START_TEST(keys_replace_keys_as_a_set)
 
 	ck_assert_int_eq(rest_parse_table(&table, body, &err), 0);
 	ck_assert_int_eq(rest_keys_expire_ms(&table), 7);
-	ck_assert_int_eq(rest_merge_settings(&got, table.config, &err), 0);
+	ck_assert_int_eq(vendor_merge_settings(&got, table.config, &err), 0);
 	ck_assert_int_eq(
 		rest_merge_credential(&got, table.credentials, "s3://c/", &err),
 		0);

@@ -1,4 +1,5 @@
 /* Addresses and replies, as text: nothing here touches the network. */
+#include "model/io/remote/extent.h"
 #include "model/io/s3/address.h"
 #include "model/io/s3/reply.h"
 #include "tests/unit/unit.h"
@@ -112,18 +113,18 @@ START_TEST(tells_servers_apart)
 }
 END_TEST
 
-static int parse_extent(struct s3_extent *out, int status, const char *headers)
+static int parse_extent(struct extent *out, int status, const char *headers)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { status };
 	struct error err;
 
 	buffer_puts(&reply.headers, headers);
-	return s3_extent_parse(out, &reply, &err);
+	return extent_parse(out, &reply, &err);
 }
 
 START_TEST(reads_an_extent)
 {
-	struct s3_extent got;
+	struct extent got;
 
 	ck_assert_int_eq(
 		parse_extent(&got, extents[_i].status, extents[_i].headers),
@@ -138,7 +139,7 @@ END_TEST
 
 START_TEST(reads_a_listing_as_it_reads_headers)
 {
-	SCOPED(s3_document_release) struct s3_document page = { 0 };
+	SCOPED(s3_document_release) struct s3_document said = { 0 };
 	const struct span xml = SPAN(
 		"<?xml version='1.0'?><ListBucketResult xmlns='urn:s3'>"
 		"<Prefix>t/</Prefix><IsTruncated>true</IsTruncated>"
@@ -149,14 +150,14 @@ START_TEST(reads_a_listing_as_it_reads_headers)
 		"<NextContinuationToken>n=</NextContinuationToken>"
 		"</ListBucketResult>");
 	const struct storage_entry *entries;
-	struct s3_extent read;
+	struct extent read;
 	struct error err;
 
-	ck_assert_int_eq(s3_document_parse(&page, xml, &err), 0);
-	entries = page.entries.items;
-	ck_assert(page.is_listing && page.truncated);
-	ck_assert_str_eq(page.next_token.data, "n=");
-	ck_assert_uint_eq(page.entries.count, 2);
+	ck_assert_int_eq(s3_document_parse(&said, xml, &err), 0);
+	entries = said.page.entries.items;
+	ck_assert(said.is_listing && said.page.truncated);
+	ck_assert_str_eq(said.page.next_token.data, "n=");
+	ck_assert_uint_eq(said.page.entries.count, 2);
 	ck_assert_str_eq(entries[0].name.data, "t/ a&%2F+");
 	ck_assert_int_eq(entries[0].status.modified_ms, 1767225601000);
 	ck_assert_str_eq(entries[1].name.data, "t/b/");
@@ -174,11 +175,11 @@ END_TEST
 
 START_TEST(refuses_a_bad_document)
 {
-	SCOPED(s3_document_release) struct s3_document page = { 0 };
+	SCOPED(s3_document_release) struct s3_document said = { 0 };
 	struct error err;
 
 	ck_assert_int_eq(
-		s3_document_parse(&page, span_of(bad_documents[_i]), &err),
+		s3_document_parse(&said, span_of(bad_documents[_i]), &err),
 		-EBADMSG);
 }
 END_TEST

@@ -6,9 +6,9 @@
 #include "model/base/escape.h"
 #include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/oauth.h"
+#include "model/io/aws/region.h"
 #include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
-#include "model/io/s3/address.h"
 
 #define USERNAME "auth.basic.username"
 #define PASSWORD "auth.basic.password"
@@ -163,7 +163,7 @@ static int start_signing(struct rest_auth *auth, struct error *err)
 			 setting_get(settings, "client.region"), err));
 	TRY(setting_fill(settings, SIGNING_REGION,
 			 setting_get(&auth->account.settings, S3_REGION), err));
-	if (!s3_is_region(span_of(setting_get(settings, SIGNING_REGION))))
+	if (!aws_is_region(span_of(setting_get(settings, SIGNING_REGION))))
 		return error_set(
 			err, -EINVAL,
 			"signing needs a region: give " SIGNING_REGION);

@@ -5,5 +5,6 @@ sources += files(
   'reply.c',
   'rest.c',
   'session.c',
+  'signer.c',
   'table.c',
 )

@@ -1,11 +1,10 @@
 #include "model/catalog/rest/reply.h"
 
 #include "model/base/jscan.h"
-#include "model/io/aws/account.h"
 #include "model/io/location.h"
+#include "model/io/remote/vendor.h"
 
 #define HEAD_TABLE "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}"
-#define EXPIRES_AT "s3.session-token-expires-at-ms"
 
 static int pick(struct span body, const struct jscan_field *fields,
 		size_t count, struct error *err)
@@ -157,17 +156,6 @@ void rest_put_problem(struct buffer *out, struct span body)
 	put_words(out, jscan_get(body, "message"));
 }
 
-int rest_merge_settings(struct properties *out, struct span object,
-			struct error *err)
-{
-	if (jscan_get(object, S3_ACCESS_KEY_ID).len) {
-		TRY(properties_set(out, SPAN(S3_SECRET_ACCESS_KEY), SPAN(""),
-				   err));
-		TRY(properties_set(out, SPAN(S3_SESSION_TOKEN), SPAN(""), err));
-	}
-	return properties_merge_json(out, object, err);
-}
-
 int rest_merge_credential(struct properties *out, struct span credentials,
 			  const char *location, struct error *err)
 {
@@ -179,8 +167,8 @@ int rest_merge_credential(struct properties *out, struct span credentials,
 	while (jscan_next_element(&rest, &item)) {
 		TRY(get_text(&text, jscan_get(item, "prefix"), err));
 		prefix.len = 0;
-		/* A prefix can be as little as "s3". */
-		if (location_is_s3(buffer_span(&text)))
+		/* A prefix can be as little as a scheme's name. */
+		if (location_is_remote(buffer_span(&text)))
 			location_normalise(&prefix, buffer_span(&text));
 		else
 			buffer_put(&prefix, buffer_span(&text));
@@ -191,19 +179,16 @@ int rest_merge_credential(struct properties *out, struct span credentials,
 			best_len = prefix.len;
 		}
 	}
-	return rest_merge_settings(out, best, err);
+	return vendor_merge_settings(out, best, err);
 }
 
 int64_t rest_keys_expire_ms(const struct rest_table *table)
 {
 	struct span rest = jscan_elements(table->credentials), item;
-	int64_t first =
-		jscan_int64_or(jscan_get(table->config, EXPIRES_AT), INT64_MAX);
+	int64_t first = vendor_expiry_ms(table->config);
 
 	while (jscan_next_element(&rest, &item)) {
-		struct span at =
-			jscan_get(jscan_get(item, "config"), EXPIRES_AT);
-		int64_t time_ms = jscan_int64_or(at, INT64_MAX);
+		int64_t time_ms = vendor_expiry_ms(jscan_get(item, "config"));
 
 		first = MIN(first, time_ms);
 	}

@@ -37,13 +37,6 @@ MUST_CHECK int rest_parse_page(struct map *names, struct buffer *token,
 /* Appends what an error of the catalog, of OAuth or of AWS says, if any. */
 void rest_put_problem(struct buffer *out, struct span body);
 
-/*
- * Lays a JSON object of storage settings over `out`. Keys come as a set, so no
- * part of an earlier set stays beside a new one.
- */
-MUST_CHECK int rest_merge_settings(struct properties *out, struct span object,
-				   struct error *err);
-
 /* Lays over `out` the storage credential whose prefix fits `location` best. */
 MUST_CHECK int rest_merge_credential(struct properties *out,
 				     struct span credentials,

@@ -5,7 +5,7 @@
 #include "model/catalog/rest/reply.h"
 #include "model/catalog/rest/table.h"
 #include "model/io/location.h"
-#include "model/io/s3/s3.h"
+#include "model/io/remote/storage.h"
 
 #define PAGES_MAX 100000
 
@@ -223,7 +223,7 @@ static void destroy(struct catalog *catalog)
 {
 	struct rest_catalog *rest = (struct rest_catalog *)catalog;
 
-	storage_unref(rest->io.s3);
+	storage_unref(rest->io.remote);
 	rest_session_unref(rest->session);
 	free(rest);
 }
@@ -257,21 +257,21 @@ int rest_catalog_new(struct catalog **out, struct environment *env,
 	static const struct catalog_ops ops = { list, find, open_table,
 						destroy };
 	SCOPED(rest_session_release) struct rest_session *session = NULL;
-	SCOPED(storage_release) struct storage *s3 = NULL;
+	SCOPED(storage_release) struct storage *remote = NULL;
 	struct rest_catalog *rest;
 	const char *warehouse;
 
-	TRY(s3_storage_new(&s3, settings, err));
+	TRY(remote_storage_new(&remote, env, settings, REMOTE_ALWAYS, err));
 	TRY(rest_session_new(&session, settings, err));
 	TRY(check_access(session, err));
 	warehouse = rest_setting(session, "warehouse");
-	if (location_is_s3(span_of(warehouse)))
+	if (location_is_remote(span_of(warehouse)))
 		TRY(environment_allow(env, warehouse, err));
 	rest = malloc(sizeof(*rest));
 	if (!rest)
 		return error_memory(err);
 	*rest = (struct rest_catalog){ { &ops },
-				       { env, storage_ref(s3) },
+				       { env, storage_ref(remote) },
 				       rest_session_ref(session) };
 	*out = &rest->catalog;
 	return 0;

@@ -5,7 +5,7 @@
 
 /*
  * Fetches the configuration from the "uri" of `settings`, and checks that the
- * catalog answers. A warehouse in S3 that it names joins what `env` allows.
+ * catalog answers. A remote warehouse that it names joins what `env` allows.
  */
 MUST_CHECK int rest_catalog_new(struct catalog **out, struct environment *env,
 				const struct properties *settings,

@@ -7,6 +7,7 @@
 #include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/reply.h"
 #include "model/io/http/setting.h"
+#include "model/io/remote/vendor.h"
 
 #define REPLY_MAX_BYTES (256 * MIB) /* of anything but a table */
 
@@ -46,7 +47,8 @@ static int add_usual_headers(const struct rest_request *request,
 	if (request->wants_keys &&
 	    !http_has_header(http, "X-Iceberg-Access-Delegation"))
 		TRY(http_add_header(http, "X-Iceberg-Access-Delegation",
-				    SPAN("vended-credentials"), err));
+				    SPAN("vended-credentials,remote-signing"),
+				    err));
 	if (request->etag)
 		TRY(http_add_header(http, "If-None-Match",
 				    span_of(request->etag), err));
@@ -177,13 +179,6 @@ static int set_root(struct rest_session *session, const struct url *url,
 	return buffer_check(root, err);
 }
 
-static bool is_key(const char *name)
-{
-	return !strcmp(name, S3_ACCESS_KEY_ID) ||
-	       !strcmp(name, S3_SECRET_ACCESS_KEY) ||
-	       !strcmp(name, S3_SESSION_TOKEN);
-}
-
 static int merge_config(struct rest_session *session,
 			const struct rest_config *config, struct error *err)
 {
@@ -193,12 +188,11 @@ static int merge_config(struct rest_session *session,
 	for (size_t i = 0; i < defaults.values.count; i++) {
 		const char *name = properties_name(&defaults, i);
 
-		if (!setting_get(&session->given,
-				 is_key(name) ? S3_ACCESS_KEY_ID : name))
+		if (!setting_get(&session->given, vendor_leading_key(name)))
 			TRY(setting_fill(&session->served, name,
 					 defaults.values.items[i], err));
 	}
-	return rest_merge_settings(&session->served, config->overrides, err);
+	return vendor_merge_settings(&session->served, config->overrides, err);
 }
 
 static int set_separator(struct rest_session *session, struct error *err)

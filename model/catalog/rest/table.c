@@ -5,28 +5,30 @@
 #include "model/base/jscan.h"
 #include "model/catalog/pointer.h"
 #include "model/catalog/rest/reply.h"
+#include "model/catalog/rest/signer.h"
 #include "model/io/http/setting.h"
-#include "model/io/s3/s3.h"
+#include "model/io/location.h"
+#include "model/io/remote/storage.h"
 
 #define PLANNING_MODE "scan-planning-mode"
 
-/*
- * Owned by the table's storage, and so alive while any version of the table or
- * any open file is: it renews keys with no help from the table's source.
- */
-struct vendor {
-	struct s3_vendor s3;
+/* Renews keys from any thread, with no help from the table's source. */
+struct table_vendor {
+	struct vendor base;
 	struct rest_session *session;
 	char *route;
 	/* "config" and "credentials", as JSON from the latest reply. */
 	struct lease keys;
+	struct rest_signer signer;
 };
 
 struct source {
 	struct table_source source;
 	struct pointer pointer; /* holds the reference to its storage */
-	struct vendor *vendor;
-	struct buffer etag; /* of the reply that gave the known version */
+	struct storage *base; /* the user's own, which the table's lies over */
+	struct table_vendor *vendor;
+	struct digest identity; /* of the table, as it was last loaded */
+	struct buffer etag;	/* of the reply that gave the known version */
 };
 
 static int take_terms(struct lease_terms *out, const struct rest_table *table,
@@ -39,7 +41,7 @@ static int take_terms(struct lease_terms *out, const struct rest_table *table,
 }
 
 /* Gives 1 with the table, or 0 if it still has that `etag`. */
-static int fetch(const struct vendor *vendor, const char *etag,
+static int fetch(const struct table_vendor *vendor, const char *etag,
 		 struct http_reply *reply, struct rest_table *out,
 		 struct error *err)
 {
@@ -66,51 +68,62 @@ static int renew(void *context, struct lease_terms *out, struct error *err)
 	return take_terms(out, &table, err);
 }
 
-static int grant(struct s3_vendor *s3, const char *location,
+static int grant(struct vendor *base, const char *location,
 		 struct lease_ticket *ticket, struct properties *out,
 		 struct error *err)
 {
 	SCOPED(properties_release) struct properties json = { 0 };
-	struct vendor *vendor = (struct vendor *)s3;
+	struct table_vendor *vendor = (struct table_vendor *)base;
 
 	TRY(lease_get(&vendor->keys, ticket, &json, err));
 	TRY(properties_merge(out, &vendor->session->served, err));
-	TRY(rest_merge_settings(out, span_of(setting_get(&json, "config")),
-				err));
+	TRY(vendor_merge_settings(out, span_of(setting_get(&json, "config")),
+				  err));
 	return rest_merge_credential(
 		out, span_of(setting_get(&json, "credentials")), location, err);
 }
 
-static void destroy_vendor(struct s3_vendor *s3)
+static int sign(struct vendor *base, struct store_attempt *attempt, bool afresh,
+		struct error *err)
 {
-	struct vendor *vendor = (struct vendor *)s3;
+	return rest_sign(&((struct table_vendor *)base)->signer, attempt,
+			 afresh, err);
+}
+
+static void destroy_vendor(struct vendor *base)
+{
+	struct table_vendor *vendor = (struct table_vendor *)base;
 
 	lease_release(&vendor->keys);
+	rest_signer_release(&vendor->signer);
 	rest_session_unref(vendor->session);
 	free(vendor->route);
 	free(vendor);
 }
 
-static int vendor_new(struct vendor **out, struct rest_session *session,
+static int vendor_new(struct table_vendor **out, struct rest_session *session,
 		      struct identifier name, struct error *err)
 {
+	static const struct vendor_ops ops = { grant, sign, destroy_vendor };
 	SCOPED(buffer_release) struct buffer route = { 0 };
-	struct vendor *vendor;
+	struct table_vendor *vendor;
 
 	TRY(rest_route_table(&route, session, name, err));
 	vendor = malloc(sizeof(*vendor));
 	if (!vendor)
 		return error_memory(err);
-	*vendor = (struct vendor){ { grant, destroy_vendor },
-				   rest_session_ref(session),
-				   buffer_detach(&route) };
+	*vendor = (struct table_vendor){ { &ops, 1 },
+					 rest_session_ref(session),
+					 buffer_detach(&route) };
 	lease_init(&vendor->keys, renew, vendor);
+	vendor->signer = (struct rest_signer){ session, vendor->route,
+					       PTHREAD_MUTEX_INITIALIZER };
 	*out = vendor;
 	return 0;
 }
 
 /* Such a server may hide rows or columns that are there in the files. */
-static int check_planning(const struct vendor *vendor,
+static int check_planning(const struct table_vendor *vendor,
 			  const struct rest_table *table, struct error *err)
 {
 	SCOPED(properties_release) struct properties config = { 0 };
@@ -128,6 +141,32 @@ static int check_planning(const struct vendor *vendor,
 	return 0;
 }
 
+/* What a table keeps when it is renamed, and shares with no copy of it. */
+static struct digest identify(const struct rest_table *table)
+{
+	struct span uuid = { 0 }, root = { 0 }, text = table->metadata;
+	const struct jscan_field fields[] = {
+		{ SPAN("table-uuid"), &uuid },
+		{ SPAN("location"), &root },
+	};
+	struct digest digest;
+
+	if (text.len)
+		jscan_object(text.data, text.data + text.len, fields,
+			     COUNT_OF(fields));
+	digest = digest_of(root.len ? root : location_folder(table->location));
+	digest_add_span(&digest, uuid);
+	return digest;
+}
+
+/* After every answer, so that the name which answered last is asked first. */
+static int offer_keys(struct source *source, struct error *err)
+{
+	return remote_storage_offer(source->base, &source->vendor->base,
+				    source->identity,
+				    &source->pointer.io.remote, err);
+}
+
 static int load(struct table_source *base, const struct metadata *known,
 		struct metadata **out, struct error *err)
 {
@@ -141,12 +180,16 @@ static int load(struct table_source *base, const struct metadata *known,
 		       known && etag->len ? buffer_text(etag) : NULL, &reply,
 		       &table, err);
 
-	if (rc <= 0)
+	if (rc == 0)
+		return offer_keys(source, err);
+	if (rc < 0)
 		return error_wrap(err, rc, "catalog: %s",
 				  source->vendor->route);
 	TRY(check_planning(source->vendor, &table, err));
 	TRY(take_terms(&terms, &table, err));
 	lease_put(&source->vendor->keys, &terms);
+	source->identity = identify(&table);
+	TRY(offer_keys(source, err));
 	jscan_put_text(&location, table.location);
 	TRY(buffer_check(&location, err));
 	rc = pointer_follow(&source->pointer, buffer_span(&location),
@@ -162,7 +205,10 @@ static void destroy(struct table_source *base)
 {
 	struct source *source = (struct source *)base;
 
-	storage_unref(source->pointer.io.s3);
+	remote_storage_withdraw(source->base, &source->vendor->base);
+	vendor_unref(&source->vendor->base);
+	storage_unref(source->pointer.io.remote);
+	storage_unref(source->base);
 	buffer_release(&source->etag);
 	free(source);
 }
@@ -172,20 +218,20 @@ int rest_table_new(struct table_source **out, struct rest_session *session,
 		   struct error *err)
 {
 	static const struct table_source_ops ops = { load, destroy };
-	SCOPED(storage_release) struct storage *s3 = NULL;
-	struct vendor *vendor;
+	struct table_vendor *vendor;
 	struct source *source;
 
 	TRY(vendor_new(&vendor, session, name, err));
-	TRY(s3_storage_vended(&s3, io->s3, &vendor->s3, err));
 	source = malloc(sizeof(*source));
-	if (!source)
+	if (!source) {
+		vendor_unref(&vendor->base);
 		return error_memory(err);
+	}
 	*source = (struct source){
-		{ &ops },
-		{ { io->env, storage_ref(s3) },
-		  "the REST catalog points at it" },
-		vendor,
+		.source = { &ops },
+		.pointer = { { io->env }, "the REST catalog points at it" },
+		.base = storage_ref(io->remote),
+		.vendor = vendor,
 	};
 	*out = &source->source;
 	return 0;

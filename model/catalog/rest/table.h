@@ -3,7 +3,7 @@
 
 #include "model/catalog/rest/session.h"
 
-/* `io->s3` is the user's own storage, which the table's is laid over. */
+/* `io->remote` is the user's own storage, which the table's is laid over. */
 MUST_CHECK int rest_table_new(struct table_source **out,
 			      struct rest_session *session,
 			      const struct file_io *io, struct identifier name,

@@ -33,6 +33,19 @@ int http_add_header(struct http_request *request, const char *name,
 	return buffer_check(&request->headers, err);
 }
 
+int http_add_bearer(struct http_request *request, struct span token,
+		    struct error *err)
+{
+	SCOPED(buffer_release) struct buffer value = { 0 };
+
+	buffer_puts(&value, "Bearer ");
+	buffer_put(&value, token);
+	TRY(buffer_check(&value, err));
+	http_add_secret(request, token);
+	return http_add_header(request, "Authorization", buffer_span(&value),
+			       err);
+}
+
 void http_add_secret(struct http_request *request, struct span secret)
 {
 	if (secret.len < SECRET_MIN_BYTES)

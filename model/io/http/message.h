@@ -11,6 +11,7 @@ enum http_status {
 	HTTP_UNAUTHORIZED = 401,
 	HTTP_FORBIDDEN = 403,
 	HTTP_NOT_FOUND = 404,
+	HTTP_METHOD_NOT_ALLOWED = 405,
 	HTTP_REQUEST_TIMEOUT = 408,
 	HTTP_RANGE_NOT_SATISFIABLE = 416,
 	HTTP_AUTHENTICATION_TIMEOUT = 419,
@@ -54,6 +55,10 @@ static inline const char *http_method(const struct http_request *request)
 /* Refuses what would break out of the header's line. Never quotes `value`. */
 MUST_CHECK int http_add_header(struct http_request *request, const char *name,
 			       struct span value, struct error *err);
+
+/* Authorises a request with a token, which no message will show. */
+MUST_CHECK int http_add_bearer(struct http_request *request, struct span token,
+			       struct error *err);
 
 bool http_has_header(const struct http_request *request, const char *name);
 void http_add_secret(struct http_request *request, struct span secret);

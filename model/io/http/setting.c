@@ -103,11 +103,16 @@ static void put_home(struct buffer *out)
 	buffer_puts(out, found ? found->pw_dir : home);
 }
 
-void setting_put_path(struct buffer *out, const char *path)
+void setting_note_folder(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, note_first_folder);
+}
+
+void setting_put_path(struct buffer *out, const char *path)
+{
+	setting_note_folder();
 	if (span_starts(span_of(path), SPAN("~/"))) {
 		put_home(out);
 		path++;

@@ -20,8 +20,11 @@ MUST_CHECK int setting_fill_json(struct properties *p, const char *name,
 MUST_CHECK int setting_read_file(const char *path, struct buffer *out,
 				 struct error *err);
 
+/* Notes the current folder, which a mount leaves. The first call counts. */
+void setting_note_folder(void);
+
 /*
  * Appends `path` as an absolute one. "~/" is the home folder, and a relative
- * path starts where the first call was made, since a mount leaves that folder.
+ * path starts at the noted one, which is the current one if there is none yet.
  */
 void setting_put_path(struct buffer *out, const char *path);

@@ -1,6 +1,7 @@
 #include "model/io/http/url.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 bool url_is_made_of(struct span text, const char *others)
@@ -12,6 +13,11 @@ bool url_is_made_of(struct span text, const char *others)
 			return false;
 	}
 	return true;
+}
+
+bool url_is_name(struct span text)
+{
+	return text.len && text.data[0] != '.' && url_is_made_of(text, "-._");
 }
 
 static int take_scheme(const char **text, bool *secure, struct error *err)
@@ -64,6 +70,30 @@ bool url_same_origin(const struct url *a, const struct url *b)
 {
 	return a->secure == b->secure && a->host.len == b->host.len &&
 	       !strncasecmp(a->host.data, b->host.data, a->host.len);
+}
+
+struct span url_origin(struct span text)
+{
+	struct span rest = text, host;
+
+	if (!span_skip(&rest, SPAN("https://")) &&
+	    !span_skip(&rest, SPAN("http://")))
+		return (struct span){ 0 };
+	host = span_split(&rest, '/');
+	if (!host.len || !url_is_made_of(host, "-._:[]"))
+		return (struct span){ 0 };
+	return span_between(text.data, host.data + host.len);
+}
+
+bool url_leads_to(struct span text, const struct url *server)
+{
+	struct error ignored;
+	char origin[1100];
+	struct url url;
+
+	snprintf(origin, sizeof(origin), "%.*s", SPAN_ARG(url_origin(text)));
+	return url_parse(&url, origin, &ignored) == 0 &&
+	       url_same_origin(&url, server);
 }
 
 bool url_is_numeric(const struct url *url)

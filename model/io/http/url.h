@@ -3,6 +3,8 @@
 
 #include "model/base/buffer.h"
 
+#define URL_LABEL_MAX_BYTES 63 /* between the dots of a host's name */
+
 /* The parts are borrowed from the text. */
 struct url {
 	bool secure;
@@ -17,6 +19,15 @@ MUST_CHECK int url_parse(struct url *out, const char *text, struct error *err);
 /* Whether what one may be told, the other may be told too. */
 bool url_same_origin(const struct url *a, const struct url *b);
 
+/*
+ * The SCHEME://HOST that a whole URL starts with. Empty unless it is http or
+ * https, with no user's name.
+ */
+struct span url_origin(struct span text);
+
+/* Whether a whole URL has the same origin as `server`. */
+bool url_leads_to(struct span text, const struct url *server);
+
 /* Whether the host is a number, so that no name can be put before it. */
 bool url_is_numeric(const struct url *url);
 
@@ -25,3 +36,6 @@ void url_put_origin(struct buffer *out, const struct url *url);
 
 /* Whether the text holds only ASCII letters, digits and `others`. */
 bool url_is_made_of(struct span text, const char *others);
+
+/* Whether the text is fit to be part of a host's name, or a step of a path. */
+bool url_is_name(struct span text);

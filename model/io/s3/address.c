@@ -4,18 +4,11 @@
 
 #include "model/base/escape.h"
 #include "model/io/aws/account.h"
+#include "model/io/aws/region.h"
 #include "model/io/http/setting.h"
 #include "model/io/http/url.h"
 
-#define LABEL_MAX_BYTES 63 /* between the dots of a host's name */
-#define AWS_HOST_BYTES (LABEL_MAX_BYTES + sizeof("s3..amazonaws.com.cn"))
-#define FORCE_VIRTUAL "s3.force-virtual-addressing"
-
-bool s3_is_region(struct span text)
-{
-	return text.len && text.len <= LABEL_MAX_BYTES &&
-	       url_is_made_of(text, "-_");
-}
+#define AWS_HOST_BYTES (URL_LABEL_MAX_BYTES + sizeof("s3..amazonaws.com.cn"))
 
 /* `host` is room for `out` to point into. */
 static int find_endpoint(const char *endpoint, const char *region,
@@ -40,8 +33,9 @@ static int update_style(enum s3_style *style, const struct properties *settings,
 {
 	bool flag = false;
 
-	if (setting_get(settings, FORCE_VIRTUAL)) {
-		TRY(properties_get_flag(settings, FORCE_VIRTUAL, &flag, err));
+	if (setting_get(settings, S3_FORCE_VIRTUAL)) {
+		TRY(properties_get_flag(settings, S3_FORCE_VIRTUAL, &flag,
+					err));
 		*style = flag ? S3_STYLE_VIRTUAL : S3_STYLE_USUAL;
 	}
 	if (!flag && setting_get(settings, S3_PATH_STYLE)) {
@@ -65,7 +59,7 @@ int s3_address_update(struct s3_address *address,
 		address->region = region;
 	if (endpoint)
 		address->endpoint = endpoint;
-	if (!s3_is_region(span_of(address->region)))
+	if (!aws_is_region(span_of(address->region)))
 		return error_set(err, -EINVAL, "'%s' is no name of a region",
 				 address->region);
 	TRY(find_endpoint(address->endpoint, address->region, host, &url, err));
@@ -98,7 +92,7 @@ static bool is_virtual(const struct s3_address *address, const struct url *url,
 	for (size_t i = 0; i < bucket.len; i++)
 		if (!strchr(allowed, bucket.data[i]))
 			return false;
-	return bucket.len <= LABEL_MAX_BYTES;
+	return bucket.len <= URL_LABEL_MAX_BYTES;
 }
 
 int s3_address_put_url(struct buffer *out, const struct s3_address *address,
@@ -108,8 +102,7 @@ int s3_address_put_url(struct buffer *out, const struct s3_address *address,
 	struct url url;
 	bool in_host;
 
-	if (!bucket.len || bucket.data[0] == '.' ||
-	    !url_is_made_of(bucket, "-._"))
+	if (!url_is_name(bucket))
 		return error_set(err, -EINVAL, "'%.*s' is no name of a bucket",
 				 SPAN_ARG(bucket));
 	TRY(find_endpoint(address->endpoint, address->region, host, &url, err));

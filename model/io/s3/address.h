@@ -5,6 +5,7 @@
 #include "model/base/properties.h"
 
 #define S3_DEFAULT_REGION "us-east-1"
+#define S3_FORCE_VIRTUAL "s3.force-virtual-addressing"
 
 enum s3_style {
 	S3_STYLE_USUAL, /* virtual hosts at AWS, paths elsewhere */
@@ -23,9 +24,6 @@ struct s3_address {
 MUST_CHECK int s3_address_update(struct s3_address *address,
 				 const struct properties *settings,
 				 struct error *err);
-
-/* A region becomes part of a host's name, so nothing else may pass for one. */
-bool s3_is_region(struct span text);
 
 /* Whether both lead to the same server, AWS's regions counting as one. */
 MUST_CHECK int s3_address_same(const struct s3_address *a,

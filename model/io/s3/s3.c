@@ -1,114 +1,246 @@
 #include "model/io/s3/s3.h"
 
-#include "model/io/s3/file.h"
-#include "model/io/s3/listing.h"
-#include "model/io/s3/transfer.h"
+#include "model/base/cancel.h"
+#include "model/base/escape.h"
+#include "model/io/aws/account.h"
+#include "model/io/aws/region.h"
+#include "model/io/aws/sigv4.h"
+#include "model/io/http/setting.h"
+#include "model/io/http/url.h"
+#include "model/io/s3/address.h"
+#include "model/io/s3/reply.h"
 
-static struct s3_storage *s3_of(struct storage *storage)
+#define REGIONS_MAX_BYTES MIB
+#define REMOTE_SIGNING "s3.remote-signing-enabled"
+
+struct s3 {
+	struct store store;
+	struct aws_account account;
+	struct s3_address address;
+
+	pthread_mutex_t lock;
+	struct properties regions; /* by bucket, as servers have told us */
+};
+
+static void close_s3(struct store *store)
 {
-	return (struct s3_storage *)storage;
-}
+	struct s3 *s3 = (struct s3 *)store;
 
-static int open_object(struct storage *storage, const char *location,
-		       struct file **out, struct error *err)
-{
-	return s3_file_open(out, s3_of(storage), location, err);
-}
-
-static int read_all(struct storage *storage, const char *location, size_t limit,
-		    struct buffer *out, struct error *err)
-{
-	return s3_get_all(s3_of(storage), location, limit, out, err);
-}
-
-static int stat_object(struct storage *storage, const char *location,
-		       struct file_status *out, struct buffer *real,
-		       struct error *err)
-{
-	struct s3_object object = { s3_of(storage), location,
-				    PTHREAD_MUTEX_INITIALIZER };
-
-	TRY(s3_get_status(&object, err));
-	*out = object.status;
-	if (real)
-		buffer_puts(real, location);
-	return 0;
-}
-
-static int list(struct storage *storage, const struct storage_query *query,
-		struct error *err)
-{
-	return s3_list(s3_of(storage), query, err);
-}
-
-static void client_free(struct s3_client *client)
-{
-	if (!client)
-		return;
-	http_client_free(client->http);
-	aws_account_release(&client->account);
-	properties_release(&client->regions);
-	free(client);
-}
-
-static void destroy(struct storage *storage)
-{
-	struct s3_storage *s3 = s3_of(storage);
-
-	if (s3->vendor)
-		s3->vendor->destroy(s3->vendor);
-	else
-		client_free(s3->client);
-	storage_unref(s3->base);
+	http_client_free(store->http);
+	aws_account_release(&s3->account);
+	properties_release(&s3->regions);
 	free(s3);
 }
 
-static const struct storage_ops ops = { open_object, read_all, stat_object,
-					list, destroy };
-
-static int client_init(struct s3_client *client,
-		       const struct properties *properties, struct error *err)
+static int configure(struct s3 *s3, const struct properties *given,
+		     struct error *err)
 {
-	const struct properties *settings = &client->account.settings;
+	const struct properties *settings = &s3->account.settings;
+	bool anonymous = false;
 
-	*client = (struct s3_client){ .address.region = S3_DEFAULT_REGION,
-				      .lock = PTHREAD_MUTEX_INITIALIZER };
-	TRY(aws_account_init(&client->account, properties, "s3", err));
-	TRY(s3_address_update(&client->address, settings, err));
-	TRY(properties_get_flag(settings, "s3.anonymous", &client->anonymous,
-				err));
-	return http_client_new(&client->http, settings, err);
+	TRY(aws_account_init(&s3->account, given, "s3", err));
+	TRY(s3_address_update(&s3->address, settings, err));
+	TRY(properties_get_flag(settings, "s3.anonymous", &anonymous, err));
+	s3->store.login = anonymous ? NULL : &s3->account.keys;
+	return http_client_new(&s3->store.http, settings, err);
 }
 
-int s3_storage_new(struct storage **out, const struct properties *properties,
+static int open_s3(struct store **out, const struct properties *settings,
 		   struct error *err)
 {
-	SCOPED(storage_release) struct storage *made = NULL;
-	struct s3_storage *s3 = malloc(sizeof(*s3));
+	struct s3 *s3 = malloc(sizeof(*s3));
+	int rc;
 
 	if (!s3)
 		return error_memory(err);
-	*s3 = (struct s3_storage){ { &ops, 1 }, malloc(sizeof(*s3->client)) };
-	made = &s3->storage;
-	if (!s3->client)
-		return error_memory(err);
-	TRY(client_init(s3->client, properties, err));
-	*out = storage_ref(made);
-	return 0;
+	*s3 = (struct s3){ .store.kind = &s3_store,
+			   .address.region = S3_DEFAULT_REGION,
+			   .lock = PTHREAD_MUTEX_INITIALIZER };
+	rc = configure(s3, settings, err);
+	if (rc < 0)
+		close_s3(&s3->store);
+	else
+		*out = &s3->store;
+	return rc;
 }
 
-int s3_storage_vended(struct storage **out, struct storage *base,
-		      struct s3_vendor *vendor, struct error *err)
+/* Regions are never forgotten, so their text stays where it is. */
+static void recall_region(struct s3 *s3, struct span bucket,
+			  const char **region)
 {
-	struct s3_storage *s3 = malloc(sizeof(*s3));
+	size_t index;
 
-	if (!s3) {
-		vendor->destroy(vendor);
-		return error_memory(err);
-	}
-	*s3 = (struct s3_storage){
-		{ &ops, 1 }, s3_of(base)->client, storage_ref(base), vendor
-	};
-	*out = &s3->storage;
-	return 0;
+	pthread_mutex_lock(&s3->lock);
+	index = map_find(&s3->regions.names, bucket);
+	if (index != MAP_ABSENT)
+		*region = s3->regions.values.items[index];
+	pthread_mutex_unlock(&s3->lock);
 }
+
+static int remember_region(struct s3 *s3, struct span bucket,
+			   struct span region, struct error *err)
+{
+	int rc = 0;
+
+	pthread_mutex_lock(&s3->lock);
+	if (s3->regions.names.arena.bytes < REGIONS_MAX_BYTES)
+		rc = properties_set(&s3->regions, bucket, region, err);
+	pthread_mutex_unlock(&s3->lock);
+	return rc;
+}
+
+/* In the order that a signature wants. */
+static void put_listing_query(struct buffer *url,
+			      const struct store_request *request)
+{
+	buffer_putc(url, '?');
+	if (request->token.len) {
+		buffer_puts(url, "continuation-token=");
+		escape_url(url, request->token, "");
+		buffer_putc(url, '&');
+	}
+	if (!request->deep)
+		buffer_puts(url, "delimiter=%2F&");
+	buffer_puts(url, "list-type=2&prefix=");
+	escape_url(url, request->key, "");
+}
+
+static int address(struct store *store, struct store_attempt *attempt,
+		   struct error *err)
+{
+	const struct store_request *request = attempt->request;
+	struct s3 *s3 = (struct s3 *)store;
+	struct s3_address address = s3->address;
+	struct buffer *url = &attempt->http.url;
+
+	TRY(s3_address_update(&address, &attempt->grant, err));
+	TRY(s3_address_same(&s3->address, &address, &attempt->at_home, err));
+	recall_region(s3, request->bucket, &address.region);
+	attempt->region = address.region;
+	TRY(s3_address_put_url(
+		url, &address, request->bucket,
+		request->is_listing ? (struct span){ 0 } : request->key, err));
+	if (request->is_listing)
+		put_listing_query(url, request);
+	return buffer_check(url, err);
+}
+
+static bool has_keys(const struct properties *keys,
+		     const struct store_request *request)
+{
+	(void)request;
+	return setting_get(keys, S3_ACCESS_KEY_ID);
+}
+
+/* Changes *on only if the settings have a word on it. */
+static void update_signing(bool *on, const struct properties *settings)
+{
+	struct error ignored;
+
+	if (span_is(span_of(setting_get(settings, "s3.signer")),
+		    "S3V4RestSigner"))
+		*on = true;
+	if (properties_get_flag(settings, REMOTE_SIGNING, on, &ignored) < 0)
+		*on = false;
+}
+
+static bool wants_signer(const struct store *store,
+			 const struct store_attempt *attempt)
+{
+	const struct properties *own =
+		&((const struct s3 *)store)->account.settings;
+	bool on = false;
+
+	update_signing(&on, &attempt->grant);
+	/* Keys among the options were given for this very catalog. */
+	if (attempt->at_home && has_keys(own, attempt->request))
+		on = false;
+	update_signing(&on, own);
+	return on;
+}
+
+static int authorise(struct store *store, struct store_attempt *attempt,
+		     const struct properties *keys, struct error *err)
+{
+	const struct sigv4_scope scope = { attempt->region, "s3",
+					   clock_wall_ms() };
+
+	(void)store;
+	return keys ? sigv4_sign(&attempt->http, keys, &scope, err) : 0;
+}
+
+static int parse_page(struct store_page *out, struct span body,
+		      struct error *err)
+{
+	struct s3_document document = { 0 };
+	int rc = s3_document_parse(&document, body, err);
+
+	*out = document.page;
+	if (rc < 0 || document.is_listing)
+		return rc;
+	return error_damaged(err, "the reply is not a listing; is " S3_ENDPOINT
+				  " an S3 server?");
+}
+
+static int code_of(struct span code)
+{
+	/* These come as a "bad request". */
+	if (span_is(code, "ExpiredToken") || span_is(code, "InvalidToken") ||
+	    span_is(code, "TokenRefreshRequired"))
+		return -EACCES;
+	return span_is(code, "RequestTimeout") ? -EAGAIN : 0;
+}
+
+static int parse_problem(struct store *store,
+			 const struct store_attempt *attempt,
+			 const struct http_reply *reply,
+			 struct store_problem *out, struct error *err)
+{
+	SCOPED(s3_document_release) struct s3_document said = { 0 };
+	struct span region = http_header(reply, "x-amz-bucket-region");
+
+	if (s3_document_parse(&said, buffer_span(&reply->body), err) == -ENOMEM)
+		return -ENOMEM;
+	buffer_put(&out->words, said.code);
+	if (said.code.len && said.message.len)
+		buffer_puts(&out->words, ": ");
+	buffer_put(&out->words, said.message);
+	out->rc = code_of(said.code);
+	if (!region.len)
+		region = said.region;
+	/* We take the region's name alone, and never the address offered. */
+	out->moved = aws_is_region(region) && !span_is(region, attempt->region);
+	return out->moved ?
+		       remember_region((struct s3 *)store,
+				       attempt->request->bucket, region, err) :
+		       0;
+}
+
+const struct store_kind s3_store = {
+	.name = "S3",
+	.schemes = (const char *const[]){ "s3", "s3a", "s3n", NULL },
+	.form = "s3://BUCKET[/PREFIX]",
+	.prefixes = (const char *const[]){ "s3.", "client.", NULL },
+	.plain_settings =
+		(const char *const[]){ S3_REGION, "client.region",
+				       S3_PATH_STYLE, S3_FORCE_VIRTUAL,
+				       "s3.anonymous", "s3.profile-name",
+				       REMOTE_SIGNING, NULL },
+	.endpoint_setting = S3_ENDPOINT,
+	.key_set =
+		(const char *const[]){ S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY,
+				       S3_SESSION_TOKEN, NULL },
+	.expiry_setting = "s3.session-token-expires-at-ms",
+	.how_to_ask = "an s3.* option, such as s3.region",
+	.where_keys_are =
+		S3_ACCESS_KEY_ID ", AWS_ACCESS_KEY_ID or an AWS profile",
+	.is_bucket = url_is_name,
+	.open = open_s3,
+	.close = close_s3,
+	.address = address,
+	.has_keys = has_keys,
+	.wants_signer = wants_signer,
+	.authorise = authorise,
+	.parse_page = parse_page,
+	.parse_problem = parse_problem,
+};

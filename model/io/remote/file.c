@@ -1,20 +1,20 @@
-#include "model/io/s3/file.h"
+#include "model/io/remote/file.h"
 
 #include "model/base/cancel.h"
 #include "model/io/remote/range_plan.h"
 #include "model/io/remote/readahead.h"
-#include "model/io/s3/transfer.h"
+#include "model/io/remote/transfer.h"
 
 /* A footer's request often brings in all of a small file. */
 #define TAIL_MAX_BYTES (256 * KIB)
 #define FIRST_CHUNK_BYTES (512 * KIB)
 #define CHUNK_MAX_BYTES (8 * MIB)
 
-struct s3_file {
+struct remote_file {
 	struct file file;
 	struct remote remote;
 	struct storage *storage;
-	struct s3_object object;
+	struct object object;
 
 	pthread_mutex_t lock;	  /* guards the rest, but for `ahead` */
 	struct buffer tail;	  /* set once */
@@ -27,13 +27,13 @@ struct s3_file {
 	char location[];
 };
 
-static struct s3_file *file_of(struct remote *remote)
+static struct remote_file *file_of(struct remote *remote)
 {
-	return (struct s3_file *)((char *)remote -
-				  offsetof(struct s3_file, remote));
+	return (struct remote_file *)((char *)remote -
+				      offsetof(struct remote_file, remote));
 }
 
-static struct span kept_tail(struct s3_file *f)
+static struct span kept_tail(struct remote_file *f)
 {
 	struct span tail;
 
@@ -43,16 +43,16 @@ static struct span kept_tail(struct s3_file *f)
 	return tail;
 }
 
-static void learn_size(struct s3_file *f)
+static void learn_size(struct remote_file *f)
 {
-	uint64_t size = s3_object_size(&f->object);
+	uint64_t size = object_size(&f->object);
 
 	if (size != FILE_SIZE_UNKNOWN)
 		f->file.size = size;
 }
 
 /* Where the bytes are, if the kept tail holds them all. */
-static const char *find_kept(struct s3_file *f, uint64_t offset, size_t len)
+static const char *find_kept(struct remote_file *f, uint64_t offset, size_t len)
 {
 	struct span tail = kept_tail(f);
 	uint64_t size = f->file.size, start = size - tail.len;
@@ -66,14 +66,15 @@ static int read_remote(struct remote *remote, uint64_t offset, size_t len,
 		       char *out, const struct progress *progress,
 		       struct error *err)
 {
-	struct s3_file *f = file_of(remote);
+	struct remote_file *f = file_of(remote);
 	const char *kept = find_kept(f, offset, len);
 	int rc = 0;
 
 	if (kept)
 		memcpy(out, kept, len);
 	else
-		rc = s3_get_range(&f->object, offset, len, out, progress, err);
+		rc = object_get_range(&f->object, offset, len, out, progress,
+				      err);
 	learn_size(f);
 	return rc;
 }
@@ -83,7 +84,7 @@ static int read_remote(struct remote *remote, uint64_t offset, size_t len,
  * in the window: the kernel sends a reader's requests slightly out of order.
  * Other reads wait for no one.
  */
-static int claim_lane(struct s3_file *f, uint64_t offset, size_t len,
+static int claim_lane(struct remote_file *f, uint64_t offset, size_t len,
 		      struct error *err)
 {
 	bool follows = offset && offset == f->last_end;
@@ -98,8 +99,8 @@ static int claim_lane(struct s3_file *f, uint64_t offset, size_t len,
 	return 1;
 }
 
-static int read_ahead(struct s3_file *f, uint64_t offset, size_t len, char *out,
-		      struct error *err)
+static int read_ahead(struct remote_file *f, uint64_t offset, size_t len,
+		      char *out, struct error *err)
 {
 	struct readahead *ahead = &f->ahead;
 	struct file_range window = readahead_window(ahead);
@@ -118,7 +119,7 @@ static int read_ahead(struct s3_file *f, uint64_t offset, size_t len, char *out,
 static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
 		     struct error *err)
 {
-	struct s3_file *f = (struct s3_file *)file;
+	struct remote_file *f = (struct remote_file *)file;
 	int rc = 0;
 
 	if (!find_kept(f, offset, len)) {
@@ -139,7 +140,7 @@ static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
 	return rc;
 }
 
-static void keep_tail(struct s3_file *f, struct span tail)
+static void keep_tail(struct remote_file *f, struct span tail)
 {
 	/* One byte is how a size is asked for. */
 	if (tail.len <= 1 || tail.len > TAIL_MAX_BYTES)
@@ -153,7 +154,7 @@ static void keep_tail(struct s3_file *f, struct span tail)
 static int read_tail(struct file *file, size_t len, struct buffer *out,
 		     struct error *err)
 {
-	struct s3_file *f = (struct s3_file *)file;
+	struct remote_file *f = (struct remote_file *)file;
 	struct span tail = kept_tail(f);
 	size_t start = out->len;
 
@@ -162,8 +163,8 @@ static int read_tail(struct file *file, size_t len, struct buffer *out,
 		buffer_put(out, span_after(tail, tail.len - len));
 		return buffer_check(out, err);
 	}
-	TRY(len ? s3_get_tail(&f->object, len, out, err) :
-		  s3_get_status(&f->object, err));
+	TRY(len ? object_get_tail(&f->object, len, out, err) :
+		  object_get_status(&f->object, err));
 	learn_size(f);
 	keep_tail(f, span_after(buffer_span(out), start));
 	return 0;
@@ -172,7 +173,7 @@ static int read_tail(struct file *file, size_t len, struct buffer *out,
 static int expect(struct file *file, const struct file_range *ranges,
 		  size_t count, struct file **out, struct error *err)
 {
-	struct s3_file *f = (struct s3_file *)file;
+	struct remote_file *f = (struct remote_file *)file;
 	uint64_t size;
 
 	TRY(file_size(file, &size, err));
@@ -183,7 +184,7 @@ static int expect(struct file *file, const struct file_range *ranges,
 
 static void destroy(struct file *file)
 {
-	struct s3_file *f = (struct s3_file *)file;
+	struct remote_file *f = (struct remote_file *)file;
 
 	readahead_clear(&f->ahead);
 	buffer_release(&f->tail);
@@ -191,21 +192,21 @@ static void destroy(struct file *file)
 	free(f);
 }
 
-int s3_file_open(struct file **out, struct s3_storage *s3, const char *location,
-		 struct error *err)
+int remote_file_open(struct file **out, struct remote_storage *storage,
+		     const char *location, struct error *err)
 {
 	static const struct file_ops ops = { read_file, read_tail, expect,
 					     destroy };
 	size_t location_bytes = strlen(location) + 1;
-	struct s3_file *f = malloc(sizeof(*f) + location_bytes);
+	struct remote_file *f = malloc(sizeof(*f) + location_bytes);
 
 	if (!f)
 		return error_memory(err);
-	*f = (struct s3_file){
+	*f = (struct remote_file){
 		.file = { &ops, 1, FILE_SIZE_UNKNOWN, -1 },
 		.remote = { read_remote },
-		.storage = storage_ref(&s3->storage),
-		.object = { s3, f->location, PTHREAD_MUTEX_INITIALIZER },
+		.storage = storage_ref(&storage->storage),
+		.object = { storage, f->location, PTHREAD_MUTEX_INITIALIZER },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.lane_free = PTHREAD_COND_INITIALIZER,
 	};

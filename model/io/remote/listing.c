@@ -1,15 +1,15 @@
-#include "model/io/s3/listing.h"
+#include "model/io/remote/listing.h"
 
-#include "model/base/escape.h"
 #include "model/io/location.h"
-#include "model/io/s3/reply.h"
 
 struct listing {
-	const struct s3_storage *s3;
+	const struct remote_storage *storage;
 	const struct storage_query *query;
-	struct buffer location; /* the folder, with one '/' at its end */
-	struct span folder;	/* its key, likewise; empty for a bucket */
-	struct map tokens;	/* those seen, the last being the next to use */
+	struct store *store;
+	struct buffer location; /* the folder, a '/', and the query's prefix */
+	struct span folder;	/* its key with the '/'; empty for a bucket */
+	struct store_request page; /* the next to ask for */
+	struct map tokens;	   /* those seen */
 };
 
 static void listing_release(struct listing *listing)
@@ -18,39 +18,16 @@ static void listing_release(struct listing *listing)
 	map_release(&listing->tokens);
 }
 
-/* Keys are asked for as they are: servers disagree on how to encode them. */
-static void put_query(struct buffer *out, const struct listing *listing)
-{
-	size_t pages = listing->tokens.keys.count;
-
-	if (pages) {
-		buffer_puts(out, "continuation-token=");
-		escape_url(out, listing->tokens.keys.items[pages - 1], "");
-		buffer_putc(out, '&');
-	}
-	if (!listing->query->deep)
-		buffer_puts(out, "delimiter=%2F&");
-	buffer_puts(out, "list-type=2&prefix=");
-	escape_url(out, listing->folder, "");
-	escape_url(out, span_of(listing->query->prefix), "");
-}
-
-static int get_page(struct listing *listing, struct s3_document *page,
+static int get_page(struct listing *listing, struct store_page *page,
 		    struct error *err)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
-	SCOPED(buffer_release) struct buffer query = { 0 };
-	struct s3_request request = { listing->location.data };
+	const char *location = listing->location.data;
+	const struct remote_request request = { location, &listing->page };
 
-	put_query(&query, listing);
-	request.query = buffer_text(&query);
-	TRY(buffer_check(&query, err));
-	TRY(s3_send(listing->s3, &request, &reply, err));
-	TRY(s3_document_parse(page, buffer_span(&reply.body), err));
-	return page->is_listing ?
-		       0 :
-		       error_damaged(err, "the reply is not a listing; is "
-					  "s3.endpoint an S3 server?");
+	TRY(remote_send(listing->storage, &request, &reply, err));
+	return listing->store->kind->parse_page(page, buffer_span(&reply.body),
+						err);
 }
 
 static int visit(const struct listing *listing, struct storage_entry entry,
@@ -77,7 +54,7 @@ static int visit(const struct listing *listing, struct storage_entry entry,
 /* Gives 1 once the listing is over. */
 static int list_page(struct listing *listing, struct error *err)
 {
-	SCOPED(s3_document_release) struct s3_document page = { 0 };
+	SCOPED(store_page_release) struct store_page page = { 0 };
 	size_t index;
 	int rc = 0;
 
@@ -91,23 +68,34 @@ static int list_page(struct listing *listing, struct error *err)
 	if (rc == 0)
 		return error_damaged(err, "the listing breaks off, with no new "
 					  "token for the next page");
-	return MIN(rc, 0);
+	TRY(rc);
+	listing->page.token = listing->tokens.keys.items[index];
+	return 0;
 }
 
-int s3_list(const struct s3_storage *s3, const struct storage_query *query,
-	    struct error *err)
+int remote_list(const struct remote_storage *storage,
+		const struct storage_query *query, struct error *err)
 {
-	SCOPED(listing_release) struct listing listing = { s3, query };
-	const char *location;
+	SCOPED(listing_release) struct listing listing = { storage, query };
+	struct span prefix = span_of(query->prefix);
+	struct location parts;
 	int rc;
 
+	TRY(store_set_find(storage->stores, query->folder, &listing.store,
+			   err));
 	buffer_puts(&listing.location, query->folder);
 	if (!span_ends(span_of(query->folder), SPAN("/")))
 		buffer_putc(&listing.location, '/');
-	location = buffer_text(&listing.location);
+	buffer_put(&listing.location, prefix);
+	parts = location_split(span_of(buffer_text(&listing.location)));
 	TRY(buffer_check(&listing.location, err));
-	listing.folder = location_split(span_of(location)).path;
-	span_skip(&listing.folder, SPAN("/"));
+	span_skip(&parts.path, SPAN("/"));
+	listing.folder =
+		(struct span){ parts.path.data, parts.path.len - prefix.len };
+	listing.page = (struct store_request){ .bucket = parts.authority,
+					       .key = parts.path,
+					       .is_listing = true,
+					       .deep = query->deep };
 	do
 		rc = list_page(&listing, err);
 	while (rc == 0);

@@ -1,13 +1,13 @@
-#include "model/io/s3/transfer.h"
+#include "model/io/remote/transfer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "model/base/stats.h"
-#include "model/io/s3/reply.h"
+#include "model/io/remote/extent.h"
 
 struct transfer {
-	struct s3_object *object;
+	struct object *object;
 	struct http_sink sink;
 	bool from_end; /* the last `len` bytes, wherever they start */
 	uint64_t offset;
@@ -24,7 +24,7 @@ struct download {
 	size_t limit;
 };
 
-uint64_t s3_object_size(struct s3_object *object)
+uint64_t object_size(struct object *object)
 {
 	uint64_t size;
 
@@ -39,7 +39,7 @@ static int changed(struct error *err)
 	return error_damaged(err, "changed in storage while it was open");
 }
 
-static int pin(struct s3_object *object, const struct file_status *status,
+static int pin(struct object *object, const struct file_status *status,
 	       struct error *err)
 {
 	bool same;
@@ -65,10 +65,10 @@ static int begin_range(void *context, const struct http_reply *reply,
 		       struct error *err)
 {
 	struct transfer *t = context;
-	struct s3_extent got;
+	struct extent got;
 	uint64_t size;
 
-	TRY(s3_extent_parse(&got, reply, err));
+	TRY(extent_parse(&got, reply, err));
 	TRY(pin(t->object, &got.object, err));
 	size = got.object.size;
 	if (t->from_end) {
@@ -126,10 +126,10 @@ static int prepare_range(void *context, struct http_request *request,
 static int run(struct transfer *t, struct error *err)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
-	const struct s3_request request = { t->object->location, NULL,
-					    prepare_range, t };
+	const struct remote_request request = { t->object->location, NULL,
+						prepare_range, t };
 
-	TRY(s3_send(t->object->s3, &request, &reply, err));
+	TRY(remote_send(t->object->storage, &request, &reply, err));
 	return reply.status == HTTP_RANGE_NOT_SATISFIABLE;
 }
 
@@ -141,13 +141,14 @@ static int check_whole(const struct transfer *t, struct error *err)
 				 "the server sent less than the range");
 }
 
-int s3_get_range(struct s3_object *object, uint64_t offset, size_t len,
-		 char *out, const struct progress *progress, struct error *err)
+int object_get_range(struct object *object, uint64_t offset, size_t len,
+		     char *out, const struct progress *progress,
+		     struct error *err)
 {
 	struct transfer t = { object,		{ begin_range, write_range },
 			      .offset = offset, .len = len,
 			      .out = out,	.progress = progress };
-	uint64_t size = s3_object_size(object);
+	uint64_t size = object_size(object);
 	int rc = run(&t, err);
 
 	if (rc > 0)
@@ -157,13 +158,13 @@ int s3_get_range(struct s3_object *object, uint64_t offset, size_t len,
 	return rc < 0 ? rc : check_whole(&t, err);
 }
 
-static int pin_empty(struct s3_object *object, struct error *err)
+static int pin_empty(struct object *object, struct error *err)
 {
 	return pin(object, &(struct file_status){ 0 }, err);
 }
 
-int s3_get_tail(struct s3_object *object, size_t len, struct buffer *out,
-		struct error *err)
+int object_get_tail(struct object *object, size_t len, struct buffer *out,
+		    struct error *err)
 {
 	struct transfer t = { object,
 			      { begin_range, write_range },
@@ -183,15 +184,15 @@ static int begin_status(void *context, const struct http_reply *reply,
 			struct error *err)
 {
 	struct transfer *t = context;
-	struct s3_extent got;
+	struct extent got;
 
-	TRY(s3_extent_parse(&got, reply, err));
+	TRY(extent_parse(&got, reply, err));
 	TRY(pin(t->object, &got.object, err));
 	return got.len > t->len;
 }
 
 /* Asks for one byte, as a reply to HEAD would not say why it refuses. */
-int s3_get_status(struct s3_object *object, struct error *err)
+int object_get_status(struct object *object, struct error *err)
 {
 	char byte;
 	struct transfer t = {
@@ -241,15 +242,16 @@ static int prepare_all(void *context, struct http_request *request,
 	return 0;
 }
 
-int s3_get_all(const struct s3_storage *s3, const char *location, size_t limit,
-	       struct buffer *out, struct error *err)
+int object_get_all(const struct remote_storage *storage, const char *location,
+		   size_t limit, struct buffer *out, struct error *err)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
 	struct download d = {
 		{ begin_all, write_all, &d }, out, out->len, limit
 	};
-	const struct s3_request request = { location, NULL, prepare_all, &d };
-	int rc = s3_send(s3, &request, &reply, err);
+	const struct remote_request request = { location, NULL, prepare_all,
+						&d };
+	int rc = remote_send(storage, &request, &reply, err);
 
 	if (rc == 0 && reply.status != HTTP_OK)
 		rc = error_set(err, -EIO, "HTTP %d, for a whole object",

@@ -1,0 +1,99 @@
+/*
+ * What is particular to one object store: an address, an authorisation, and the
+ * parsers of its listings and its errors. The rest of this folder adds ranges,
+ * read-ahead, retries, renewal and the rules on where credentials go.
+ */
+#pragma once
+
+#include "model/io/http/client.h"
+#include "model/io/http/lease.h"
+#include "model/io/storage.h"
+
+/* An object to read, or a page of a listing. */
+struct store_request {
+	struct span bucket; /* the location's authority */
+	struct span key;    /* of a listing, what the keys start with */
+	bool is_listing;
+	bool deep;	   /* a listing that does not stop at a '/' */
+	struct span token; /* of the page; empty for the first */
+};
+
+/* One try at a request. */
+struct store_attempt {
+	const struct store_request *request;
+	struct properties grant; /* a catalog's settings and keys, if any */
+	struct http_request http;
+	/* The URL leads where the user has said that their keys may go. */
+	bool at_home;
+	const char *region; /* if the store has such a thing; borrowed */
+};
+
+/* Starts zeroed. */
+struct store_page {
+	/* Objects and common prefixes, named by their whole keys. */
+	VECTOR(struct storage_entry) entries;
+	bool truncated;
+	struct span next_token;
+	struct arena arena;
+};
+
+/* What a reply that is no success says. Starts zeroed. */
+struct store_problem {
+	struct buffer words; /* empty unless the store itself has answered */
+	int rc;		     /* if not 0, in place of what the status implies */
+	bool moved;	     /* address() now knows better */
+};
+
+/* A store as the user has set it up. Safe from several threads. */
+struct store {
+	const struct store_kind *kind;
+	struct http_client *http;
+	struct lease *login; /* the user's keys; NULL to stay anonymous */
+};
+
+/* The lists of names end with NULL. */
+struct store_kind {
+	const char *name;
+	const char *const *schemes;	   /* the first stands for all */
+	const char *form;		   /* of a location, for messages */
+	const char *const *prefixes;	   /* of the names of its settings */
+	const char *const *plain_settings; /* whose values are no secret */
+	const char *endpoint_setting;
+	/* Keys come as a set, and its first member says that it is there. */
+	const char *const *key_set;
+	const char *expiry_setting; /* how its name starts; in milliseconds */
+	const char *how_to_ask;	    /* for a local source to read it */
+	const char *where_keys_are; /* for a user who has none */
+
+	/* Whether a location's authority is of the store's form. */
+	bool (*is_bucket)(struct span authority);
+	/* Sends no request. */
+	int (*open)(struct store **out, const struct properties *settings,
+		    struct error *err);
+	void (*close)(struct store *store);
+
+	/* Sets the attempt's URL, `at_home` and `region`. */
+	int (*address)(struct store *store, struct store_attempt *attempt,
+		       struct error *err);
+	bool (*has_keys)(const struct properties *keys,
+			 const struct store_request *request);
+	/* Optional: whether the catalog is to sign, having given no keys. */
+	bool (*wants_signer)(const struct store *store,
+			     const struct store_attempt *attempt);
+	/* Adds the store's own headers. `keys` is NULL for none. */
+	int (*authorise)(struct store *store, struct store_attempt *attempt,
+			 const struct properties *keys, struct error *err);
+	int (*parse_page)(struct store_page *out, struct span body,
+			  struct error *err);
+	/* A body that it does not understand is no failure. */
+	int (*parse_problem)(struct store *store,
+			     const struct store_attempt *attempt,
+			     const struct http_reply *reply,
+			     struct store_problem *out, struct error *err);
+};
+
+static inline void store_page_release(struct store_page *page)
+{
+	vector_release(&page->entries);
+	arena_release(&page->arena);
+}
