@@ -1,6 +1,7 @@
 #include "model/format/codec.h"
 
 #include <brotli/decode.h>
+#include <bzlib.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <lz4.h>
@@ -143,6 +144,21 @@ static int unpack_lz4(struct span in, char *out, size_t *len)
 	return got < 0 ? -EBADMSG : 0;
 }
 
+static int unpack_bzip2(struct span in, char *out, size_t *len)
+{
+	unsigned got = (unsigned)MIN(*len, UINT_MAX);
+	int result = BZ2_bzBuffToBuffDecompress(out, &got, (char *)in.data,
+						(unsigned)MIN(in.len, UINT_MAX),
+						0, 0);
+
+	*len = got;
+	if (result == BZ_MEM_ERROR)
+		return -ENOMEM;
+	if (result == BZ_OUTBUFF_FULL)
+		return -ENOSPC;
+	return result == BZ_OK ? 0 : -EBADMSG;
+}
+
 static const struct unpacker unpackers[] = {
 	[CODEC_NONE] = { "uncompressed", unpack_none, 1 },
 	[CODEC_DEFLATE] = { "deflate", unpack_deflate, 1032 },
@@ -151,6 +167,7 @@ static const struct unpacker unpackers[] = {
 	[CODEC_ZSTD] = { "zstd", unpack_zstd, 32768 },
 	[CODEC_BROTLI] = { "brotli", unpack_brotli, 16 * MIB },
 	[CODEC_LZ4] = { "LZ4", unpack_lz4, 255 },
+	[CODEC_BZIP2] = { "bzip2", unpack_bzip2, 4 * MIB },
 };
 
 size_t codec_most_bytes(enum codec codec, size_t len)

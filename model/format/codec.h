@@ -11,6 +11,7 @@ enum codec {
 	CODEC_ZSTD,
 	CODEC_BROTLI,
 	CODEC_LZ4, /* one raw block */
+	CODEC_BZIP2,
 };
 
 /* The most that the codec's format lets `len` bytes unpack to. */

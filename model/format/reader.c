@@ -88,8 +88,8 @@ int part_begin(struct part_cursor **out, const struct reader *reader,
 	return 0;
 }
 
-static int schema(struct column *column, const struct projection *projection,
-		  struct error *err)
+static int take_shape(struct column *column,
+		      const struct projection *projection, struct error *err)
 {
 	if (column->child_count != projection->child_count) {
 		column_release(column);
@@ -100,8 +100,31 @@ static int schema(struct column *column, const struct projection *projection,
 		column->child_count = projection->child_count;
 	}
 	for (size_t i = 0; i < column->child_count; i++)
-		TRY(schema(&column->children[i], &projection->children[i],
-			   err));
+		TRY(take_shape(&column->children[i], &projection->children[i],
+			       err));
+	return 0;
+}
+
+/* `column` is NULL where the projection is a constant. */
+static int check_required(const struct projection *node,
+			  const struct column *column, struct error *err)
+{
+	bool is_present = column ? column->count > 0 : !node->constant.is_null;
+
+	if (column && column->valid.len)
+		is_present = memchr(column->valid.data, 1, column->count);
+	if (node->lacks && is_present)
+		return error_damaged(err,
+				     "it lacks the required column '%s', which "
+				     "has no default",
+				     node->lacks->name);
+	for (size_t i = 0; is_present && i < node->child_count; i++)
+		if (node->children[i].child_count)
+			TRY(check_required(&node->children[i],
+					   column && node->children[i].source ?
+						   &column->children[i] :
+						   NULL,
+					   err));
 	return 0;
 }
 
@@ -114,14 +137,19 @@ int part_next(struct part_cursor *cursor, struct column *batch,
 		return 0;
 	TRY(cancel_check(err));
 	column_clear(batch);
-	TRY(schema(batch, cursor->projection, err));
+	TRY(take_shape(batch, cursor->projection, err));
+	if (cursor->ops->fit)
+		TRY(cursor->ops->fit(cursor, &rows, err));
 	TRY(cursor->ops->read(cursor, rows, batch, err));
-	batch->count = rows;
-	cursor->rows_left -= rows;
+	if (!batch->count)
+		batch->count = rows;
+	cursor->rows_left -= batch->count;
+	TRY(check_required(cursor->projection, batch, err));
 
 	/* Grows by steps, as later rows may be larger than the first. */
-	fitting = rows * BATCH_WEIGHT / column_weight(batch) + 1;
-	cursor->batch_rows = MIN(MIN(rows * 8, MAX_BATCH_ROWS), fitting);
+	fitting = batch->count * BATCH_WEIGHT / column_weight(batch) + 1;
+	cursor->batch_rows =
+		MIN(MIN(cursor->batch_rows * 8, MAX_BATCH_ROWS), fitting);
 	return 1;
 }
 

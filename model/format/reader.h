@@ -28,6 +28,9 @@ struct projection {
 	/* As the field's; for a variant, as its source's, types and all. */
 	struct projection *children;
 	size_t child_count;
+	/* Of a struct: a required member that has no value, so it must be null.
+	 */
+	const struct field *lacks;
 };
 
 struct reader {
@@ -40,6 +43,9 @@ struct reader {
 	size_t part_count;
 	bool may_be_cut; /* the format has no footer to show that it is whole */
 };
+
+/* What a batch may weigh when its rows are larger than those before. */
+#define HEAVY_BATCH_BYTES (8 * MIB)
 
 /* One thread at a time may use a part's cursor. */
 struct part_cursor {
@@ -64,9 +70,15 @@ struct reader_ops {
 	void (*end)(struct part_cursor *cursor);
 
 	/*
+	 * Optional. Lowers *rows, but not to 0, where so many could be far
+	 * larger than what the format must unpack anyway.
+	 */
+	int (*fit)(struct part_cursor *cursor, size_t *rows, struct error *err);
+	/*
 	 * Fills an empty batch, shaped as the projection, with the next `rows`
 	 * rows, which the part is recorded to have. `rows_left` still counts
-	 * them.
+	 * them. A format without fit() may stop early, and set the batch's
+	 * count.
 	 */
 	int (*read)(struct part_cursor *cursor, size_t rows,
 		    struct column *batch, struct error *err);

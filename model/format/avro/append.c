@@ -139,6 +139,7 @@ int append_datum(struct column *column, const struct projection *projection,
 		 const struct datum_schema *schema, const avro_value_t *datum,
 		 struct error *err)
 {
+	SCOPED(arena_release) struct arena parsed = { 0 };
 	struct type type = projection->field->type;
 	struct value value = { 0 };
 	avro_value_t branch;
@@ -154,6 +155,9 @@ int append_datum(struct column *column, const struct projection *projection,
 	if (datum && !type_is_nested(type) &&
 	    !get_primitive(schema, datum, type, &value))
 		return mismatch(projection, err);
+	/* Avro's own uuid is text, where Iceberg's is 16 bytes. */
+	if (datum && type.kind == TYPE_UUID && schema->kind == DATUM_STRING)
+		TRY(value_parse(type, value.bytes, &parsed, &value, err));
 	TRY(column_append(column, type, datum ? value : VALUE_NULL, err));
 	if (schema->kind == DATUM_RECORD)
 		return append_members(column, projection, schema, datum, err);

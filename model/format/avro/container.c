@@ -59,6 +59,8 @@ static int choose_codec(struct container *c, struct span name,
 		c->codec = CODEC_SNAPPY;
 	else if (span_is(name, "zstandard"))
 		c->codec = CODEC_ZSTD;
+	else if (span_is(name, "bzip2"))
+		c->codec = CODEC_BZIP2;
 	else
 		return error_set(err, -ENOTSUP,
 				 "the Avro codec '%.*s' is not supported",

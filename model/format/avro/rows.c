@@ -20,6 +20,7 @@ struct rows_cursor {
 	struct libavro_decoder generic;
 	struct cursor block;
 	uint64_t left_in_block;
+	size_t unpacked_bytes; /* of the records in this batch */
 };
 
 static const char *unsupported_name(const struct datum_schema *schema)
@@ -152,7 +153,9 @@ static int next_record(struct rows_cursor *c, struct error *err)
 		c->block = cursor_over(block.records);
 		c->left_in_block = block.count;
 	}
+	c->unpacked_bytes += cursor_left(&c->block);
 	TRY(libavro_decoder_read(&c->generic, &c->block, err));
+	c->unpacked_bytes -= cursor_left(&c->block);
 	if (--c->left_in_block == 0 && cursor_left(&c->block))
 		return error_damaged(
 			err, "an Avro block holds more than its count says");
@@ -164,7 +167,9 @@ static int read_rows(struct part_cursor *cursor, size_t rows,
 {
 	struct rows_cursor *c = (struct rows_cursor *)cursor;
 
-	for (size_t i = 0; i < rows; i++) {
+	c->unpacked_bytes = 0;
+	for (size_t i = 0; i < rows && c->unpacked_bytes < HEAVY_BATCH_BYTES;
+	     i++) {
 		TRY(next_record(c, err));
 		TRY(append_datum(batch, cursor->projection, c->generic.schema,
 				 &c->generic.record, err));
