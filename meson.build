@@ -54,11 +54,16 @@ libraries = [
   declare_dependency(compile_args: dragonbox == '' ? [] : ['-isystem', dragonbox]),
 ]
 foreach name : [
-  'avro-c', 'expat', 'jansson', 'libbrotlidec', 'libcrypto', 'libcurl',
+  'avro-c', 'expat', 'jansson', 'libbrotlidec', 'libcrypto',
   'libdeflate', 'liblz4', 'libutf8proc', 'libxxhash', 'libzstd', 'snappy',
   'sqlite3', 'yaml-0.1',
 ]
   libraries += dependency(name, include_type: 'system')
+endforeach
+
+# These are loaded when they are first needed, so only their headers count.
+foreach name : ['libcurl']
+  libraries += dependency(name, include_type: 'system').partial_dependency(compile_args: true, includes: true)
 endforeach
 
 # Everything but main() and FUSE is one library, which the tests link too.

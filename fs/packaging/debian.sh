@@ -9,6 +9,8 @@ BUILD_PACKAGES=(
 )
 # Beside the libraries: fusermount3, time zones for ORC, and roots for TLS.
 RUN_PACKAGES=(fuse3 tzdata ca-certificates)
+# Libraries that are loaded when they are first needed.
+OPTIONAL_PACKAGES=(libcurl4)
 TEST_PACKAGES=(
 	check python3-pytest python3-pytest-xdist python3-zstandard
 	busybox gawk git jq less mawk openssl ripgrep rsync rust-coreutils tree zsh

@@ -2,6 +2,7 @@ sources += files(
   'environment.c',
   'file.c',
   'file_io.c',
+  'library.c',
   'local.c',
   'location.c',
   'resolve.c',

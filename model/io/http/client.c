@@ -1,6 +1,5 @@
 #include "model/io/http/client.h"
 
-#include <curl/curl.h>
 #include <unistd.h>
 
 #include "model/base/cancel.h"
@@ -22,13 +21,6 @@ struct http_client {
 	struct http_connection *idle[IDLE_MAX];
 	size_t idle_count;
 };
-
-static bool curl_started;
-
-static void start_curl(void)
-{
-	curl_started = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
-}
 
 /* Multiplies by `scale`. Leaves *out alone if the name is not set. */
 static int get_number(const struct properties *settings, const char *name,
@@ -90,12 +82,11 @@ static int configure(struct http_client *client,
 int http_client_new(struct http_client **out, const struct properties *settings,
 		    struct error *err)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct http_client *client;
 	int rc;
 
-	pthread_once(&once, start_curl);
-	client = curl_started ? malloc(sizeof(*client)) : NULL;
+	TRY(http_connection_prepare(err));
+	client = malloc(sizeof(*client));
 	if (!client)
 		return error_memory(err);
 	*client = (struct http_client){

@@ -1,15 +1,32 @@
 #include "model/io/http/connection.h"
 
+/* Its checks are macros, which would hide the functions' names. */
+#define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <stdio.h>
 
 #include "model/base/cancel.h"
 #include "model/base/stats.h"
+#include "model/io/library.h"
 
 #define POLL_MS 20
 #define RECEIVE_BYTES (128 * KIB)
 #define HEADERS_MAX_BYTES (256 * KIB)
 #define ERROR_BODY_MAX_BYTES (64 * KIB)
+
+/* clang-format off */
+#define CURL_FUNCTIONS(F) \
+	F(curl_easy_cleanup) F(curl_easy_getinfo) \
+	F(curl_easy_init) F(curl_easy_setopt) \
+	F(curl_easy_strerror) F(curl_global_init) \
+	F(curl_multi_add_handle) F(curl_multi_cleanup) \
+	F(curl_multi_info_read) F(curl_multi_init) \
+	F(curl_multi_perform) F(curl_multi_poll) \
+	F(curl_multi_remove_handle) F(curl_multi_strerror) \
+	F(curl_slist_append) F(curl_slist_free_all) \
+	F(curl_version_info)
+/* clang-format on */
+LIBRARY_DEFINE(curl, "libcurl.so.4", "libcurl4", CURL_FUNCTIONS)
 
 struct http_connection {
 	const struct http_options *options;
@@ -26,6 +43,22 @@ struct http_connection {
 	bool begun;	  /* the headers are in */
 	int rc;		  /* why we ended the transfer; positive for no fault */
 };
+
+static bool started;
+
+static void start(void)
+{
+	started = curl.curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+}
+
+int http_connection_prepare(struct error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	TRY(library_load(&curl_library, err));
+	pthread_once(&once, start);
+	return started ? 0 : error_memory(err);
+}
 
 static size_t take_header(char *data, size_t size, size_t count, void *context)
 {
@@ -53,7 +86,7 @@ static int begin_body(struct http_connection *c)
 	if (c->begun)
 		return 0;
 	c->begun = true;
-	curl_easy_getinfo(c->easy, CURLINFO_RESPONSE_CODE, &status);
+	curl.curl_easy_getinfo(c->easy, CURLINFO_RESPONSE_CODE, &status);
 	c->reply->status = (int)status;
 	return sink && http_succeeded(c->reply) ?
 		       sink->begin(sink->context, c->reply, c->err) :
@@ -90,7 +123,7 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 }
 
 #define SET(c, option, value) \
-	(curl_easy_setopt((c)->easy, CURLOPT_##option, value) == CURLE_OK)
+	(curl.curl_easy_setopt((c)->easy, CURLOPT_##option, value) == CURLE_OK)
 
 static bool set_trust(struct http_connection *c)
 {
@@ -103,7 +136,7 @@ static bool set_trust(struct http_connection *c)
 	 * Each handle would parse the system's whole bundle; its folder holds
 	 * the same certificates, and is read one at a time.
 	 */
-	return !curl_version_info(CURLVERSION_NOW)->capath ||
+	return !curl.curl_version_info(CURLVERSION_NOW)->capath ||
 	       SET(c, CAINFO, NULL);
 }
 
@@ -134,8 +167,8 @@ struct http_connection *http_connection_new(const struct http_options *options)
 	if (!c)
 		return NULL;
 	c->options = options;
-	c->multi = curl_multi_init();
-	c->easy = curl_easy_init();
+	c->multi = curl.curl_multi_init();
+	c->easy = curl.curl_easy_init();
 	if (c->multi && c->easy && set_options(c))
 		return c;
 	http_connection_free(c);
@@ -146,21 +179,21 @@ void http_connection_free(struct http_connection *connection)
 {
 	if (!connection)
 		return;
-	curl_easy_cleanup(connection->easy);
-	curl_multi_cleanup(connection->multi);
+	curl.curl_easy_cleanup(connection->easy);
+	curl.curl_multi_cleanup(connection->multi);
 	free(connection);
 }
 
 static void headers_release(struct curl_slist **headers)
 {
-	curl_slist_free_all(*headers);
+	curl.curl_slist_free_all(*headers);
 }
 
 static bool list_headers(struct span lines, struct curl_slist **out)
 {
 	while (lines.len) {
-		struct curl_slist *longer =
-			curl_slist_append(*out, span_split(&lines, '\0').data);
+		struct curl_slist *longer = curl.curl_slist_append(
+			*out, span_split(&lines, '\0').data);
 
 		if (!longer)
 			return false;
@@ -221,7 +254,7 @@ static void hide_proxy(char *problem)
 static int conclude(struct http_connection *c)
 {
 	int queued;
-	const CURLMsg *message = curl_multi_info_read(c->multi, &queued);
+	const CURLMsg *message = curl.curl_multi_info_read(c->multi, &queued);
 	CURLcode result = message ? message->data.result : CURLE_GOT_NOTHING;
 
 	if (c->rc)
@@ -230,7 +263,8 @@ static int conclude(struct http_connection *c)
 		return begin_body(c);
 	hide_proxy(c->problem);
 	return error_set(c->err, code_of(result), "%s%s",
-			 *c->problem ? c->problem : curl_easy_strerror(result),
+			 *c->problem ? c->problem :
+				       curl.curl_easy_strerror(result),
 			 result == CURLE_PEER_FAILED_VERIFICATION ?
 				 "; http.ca-bundle=FILE names the authorities "
 				 "to trust" :
@@ -243,7 +277,8 @@ static int transfer(struct http_connection *c)
 	CURLMcode code;
 	int running;
 
-	while ((code = curl_multi_perform(c->multi, &running)) == CURLM_OK) {
+	while ((code = curl.curl_multi_perform(c->multi, &running)) ==
+	       CURLM_OK) {
 		if (!running)
 			return conclude(c);
 		TRY(cancel_check(c->err));
@@ -252,11 +287,11 @@ static int transfer(struct http_connection *c)
 					 "timed out: the server sent nothing "
 					 "for %g seconds",
 					 (double)patience_ms / 1000);
-		code = curl_multi_poll(c->multi, NULL, 0, POLL_MS, NULL);
+		code = curl.curl_multi_poll(c->multi, NULL, 0, POLL_MS, NULL);
 		if (code != CURLM_OK)
 			break;
 	}
-	return error_set(c->err, -EIO, "%s", curl_multi_strerror(code));
+	return error_set(c->err, -EIO, "%s", curl.curl_multi_strerror(code));
 }
 
 int http_connection_send(struct http_connection *connection,
@@ -278,10 +313,10 @@ int http_connection_send(struct http_connection *connection,
 	if (request->url.failed ||
 	    !list_headers(buffer_span(&request->headers), &headers) ||
 	    !set_request(c, url, headers) ||
-	    curl_multi_add_handle(c->multi, c->easy) != CURLM_OK)
+	    curl.curl_multi_add_handle(c->multi, c->easy) != CURLM_OK)
 		return error_memory(err);
 	stats_add(COUNT_HTTP_REQUESTS, 1);
 	rc = transfer(c);
-	curl_multi_remove_handle(c->multi, c->easy);
+	curl.curl_multi_remove_handle(c->multi, c->easy);
 	return MIN(rc, 0);
 }

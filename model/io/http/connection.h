@@ -15,6 +15,9 @@ struct http_options {
 
 struct http_connection;
 
+/* Loads libcurl. It must have succeeded before a connection is made. */
+MUST_CHECK int http_connection_prepare(struct error *err);
+
 /* NULL without memory. Borrows `options` for as long as it lives. */
 struct http_connection *http_connection_new(const struct http_options *options);
 void http_connection_free(struct http_connection *connection);

@@ -5,4 +5,5 @@ sources += files(
   'message.c',
   'setting.c',
   'url.c',
+  'xml.c',
 )

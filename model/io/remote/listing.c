@@ -36,6 +36,8 @@ static int visit(const struct listing *listing, struct storage_entry entry,
 	const struct storage_query *query = listing->query;
 	bool is_marker;
 
+	if (memchr(entry.name.data, '\0', entry.name.len))
+		return 0; /* no location can name it */
 	if (!span_skip(&entry.name, listing->folder) ||
 	    !span_starts(entry.name, span_of(query->prefix)))
 		return error_damaged(err,
@@ -56,9 +58,13 @@ static int list_page(struct listing *listing, struct error *err)
 {
 	SCOPED(store_page_release) struct store_page page = { 0 };
 	size_t index;
-	int rc = 0;
+	int rc = get_page(listing, &page, err);
 
-	TRY(get_page(listing, &page, err));
+	/* Only at need, as servers disagree on how to encode keys. */
+	if (page.needs_encoding && !listing->page.encoded) {
+		listing->page.encoded = true;
+		return 0;
+	}
 	for (size_t i = 0; !rc && i < page.entries.count; i++)
 		rc = visit(listing, page.entries.items[i], err);
 	if (rc || !page.truncated)

@@ -3,6 +3,7 @@ sources += files(
   'fetch.c',
   'file.c',
   'listing.c',
+  'page.c',
   'range_plan.c',
   'readahead.c',
   'request.c',

@@ -7,7 +7,7 @@
 
 #include "model/io/http/client.h"
 #include "model/io/http/lease.h"
-#include "model/io/storage.h"
+#include "model/io/remote/page.h"
 
 /* An object to read, or a page of a listing. */
 struct store_request {
@@ -15,6 +15,7 @@ struct store_request {
 	struct span key;    /* of a listing, what the keys start with */
 	bool is_listing;
 	bool deep;	   /* a listing that does not stop at a '/' */
+	bool encoded;	   /* see `needs_encoding` in page.h */
 	struct span token; /* of the page; empty for the first */
 };
 
@@ -26,15 +27,6 @@ struct store_attempt {
 	/* The URL leads where the user has said that their keys may go. */
 	bool at_home;
 	const char *region; /* if the store has such a thing; borrowed */
-};
-
-/* Starts zeroed. */
-struct store_page {
-	/* Objects and common prefixes, named by their whole keys. */
-	VECTOR(struct storage_entry) entries;
-	bool truncated;
-	struct span next_token;
-	struct arena arena;
 };
 
 /* What a reply that is no success says. Starts zeroed. */
@@ -91,9 +83,3 @@ struct store_kind {
 			     const struct http_reply *reply,
 			     struct store_problem *out, struct error *err);
 };
-
-static inline void store_page_release(struct store_page *page)
-{
-	vector_release(&page->entries);
-	arena_release(&page->arena);
-}

@@ -1,162 +1,81 @@
 #include "model/io/s3/reply.h"
 
-#include <expat.h>
-#include <limits.h>
-
+#include "model/base/escape.h"
+#include "model/io/http/xml.h"
 #include "model/io/remote/extent.h"
 
-struct parse {
-	XML_Parser parser;
-	struct s3_document *document;
-	unsigned depth;
-	struct buffer text; /* of the element in hand */
-	/* Of the object or prefix in hand. */
-	struct storage_entry entry;
-	struct span etag;
-	bool sized;
-	int rc;
-	struct error *err;
-};
-
-static int keep(struct parse *p, struct span *out)
+static int take_listed(struct store_page *page, struct span path,
+		       struct span text, struct error *err)
 {
-	struct span text = buffer_span(&p->text);
+	struct store_page_draft *draft = &page->draft;
+	struct file_status *status = &draft->entry.status;
 
-	*out = (struct span){ arena_copy(&p->document->page.arena, text),
-			      text.len };
-	return out->data ? 0 : error_memory(p->err);
-}
-
-static int end_detail(struct parse *p, const char *name)
-{
-	struct span text = span_trim(buffer_span(&p->text));
-
-	if (!strcmp(name, "Key") || !strcmp(name, "Prefix"))
-		return keep(p, &p->entry.name);
-	if (!strcmp(name, "ETag"))
-		return keep(p, &p->etag);
-	if (!strcmp(name, "Size"))
-		p->sized = object_parse_size(text, &p->entry.status.size);
-	if (!strcmp(name, "LastModified") &&
-	    !object_parse_instant(text, &p->entry.status.modified_ms))
-		return error_damaged(p->err, "a listed object's time is bad");
+	if (span_is(path, "Contents/Key") ||
+	    span_is(path, "CommonPrefixes/Prefix"))
+		return store_page_keep(page, text, &draft->entry.name, err);
+	if (span_is(path, "Contents/ETag"))
+		return store_page_keep(page, text, &draft->etag, err);
+	if (span_is(path, "Contents/Size"))
+		draft->sized =
+			object_parse_size(span_trim(text), &status->size);
+	if (span_is(path, "Contents/LastModified") &&
+	    !object_parse_instant(span_trim(text), &status->modified_ms))
+		return error_damaged(err, "a listed object's time is bad");
+	if (span_is(path, "Contents") || span_is(path, "CommonPrefixes"))
+		return store_page_add(page, !span_is(path, "Contents"), err);
+	if (span_is(path, "NextContinuationToken"))
+		return store_page_keep(page, text, &page->next_token, err);
+	if (span_is(path, "IsTruncated"))
+		page->truncated = !span_is(span_trim(text), "false");
 	return 0;
 }
 
-static int end_entry(struct parse *p, bool is_folder)
+static int take(void *context, const struct xml_element *element,
+		struct error *err)
 {
-	struct file_status *status = &p->entry.status;
+	struct s3_document *document = context;
+	struct store_page *page = &document->page;
+	struct span path = element->path, text = element->text;
 
-	if (!p->entry.name.len || (!is_folder && !p->sized))
-		return error_damaged(p->err,
-				     "a listed object lacks its key or size");
-	status->is_folder = is_folder;
-	status->stamp = object_stamp(p->etag, status->size);
-	return vector_add(&p->document->page.entries, p->err, p->entry);
+	document->is_listing = span_is(element->root, "ListBucketResult");
+	if (span_is(path, "Code"))
+		return store_page_keep(page, text, &document->code, err);
+	if (span_is(path, "Message"))
+		return store_page_keep(page, text, &document->message, err);
+	if (span_is(path, "Region"))
+		return store_page_keep(page, text, &document->region, err);
+	if (span_is(path, "EncodingType"))
+		document->is_encoded = span_is(span_trim(text), "url");
+	return take_listed(page, path, text, err);
 }
 
-static int end_member(struct parse *p, const char *name)
+/* As in a form, where '+' stands for a space. */
+static int decode_key(struct store_page *page, struct span *key,
+		      struct error *err)
 {
-	struct s3_document *document = p->document;
+	SCOPED(buffer_release) struct buffer plain = { 0 };
 
-	if (!strcmp(name, "Contents"))
-		return end_entry(p, false);
-	if (!strcmp(name, "CommonPrefixes"))
-		return end_entry(p, true);
-	if (!strcmp(name, "NextContinuationToken"))
-		return keep(p, &document->page.next_token);
-	if (!strcmp(name, "Code"))
-		return keep(p, &document->code);
-	if (!strcmp(name, "Message"))
-		return keep(p, &document->message);
-	if (!strcmp(name, "Region"))
-		return keep(p, &document->region);
-	if (!strcmp(name, "IsTruncated"))
-		document->page.truncated =
-			!span_is(span_trim(buffer_span(&p->text)), "false");
-	return 0;
-}
-
-static void stop(struct parse *p, int rc)
-{
-	if (rc < 0 && !p->rc) {
-		p->rc = rc;
-		XML_StopParser(p->parser, XML_FALSE);
+	for (size_t i = 0, start = 0; i <= key->len; i++) {
+		if (i < key->len && key->data[i] != '+')
+			continue;
+		unescape_percent(
+			&plain, span_between(key->data + start, key->data + i));
+		buffer_puts(&plain, i < key->len ? " " : "");
+		start = i + 1;
 	}
-}
-
-static void on_start(void *context, const char *name, const char **attributes)
-{
-	struct parse *p = context;
-
-	(void)attributes;
-	p->text.len = 0;
-	if (++p->depth == 1)
-		p->document->is_listing = !strcmp(name, "ListBucketResult");
-	if (p->depth == 2) {
-		p->entry = (struct storage_entry){ 0 };
-		p->etag = (struct span){ "", 0 };
-		p->sized = false;
-	}
-}
-
-static void on_text(void *context, const char *text, int len)
-{
-	struct parse *p = context;
-
-	buffer_append(&p->text, text, (size_t)len);
-	stop(p, buffer_check(&p->text, p->err));
-}
-
-static void on_end(void *context, const char *name)
-{
-	struct parse *p = context;
-
-	if (!p->rc && p->depth == 3)
-		stop(p, end_detail(p, name));
-	if (!p->rc && p->depth == 2)
-		stop(p, end_member(p, name));
-	p->depth--;
-}
-
-/* S3 sends none, and its entities could blow a reply up. */
-static void on_doctype(void *context, const char *name, const char *system_id,
-		       const char *public_id, int has_subset)
-{
-	struct parse *p = context;
-
-	(void)name, (void)system_id, (void)public_id, (void)has_subset;
-	stop(p, error_damaged(p->err, "the reply is a page, not S3's XML"));
-}
-
-static int run_parser(struct parse *p, struct span xml)
-{
-	enum XML_Error code;
-
-	XML_SetUserData(p->parser, p);
-	XML_SetElementHandler(p->parser, on_start, on_end);
-	XML_SetCharacterDataHandler(p->parser, on_text);
-	XML_SetStartDoctypeDeclHandler(p->parser, on_doctype);
-	if (XML_Parse(p->parser, xml.data, (int)MIN(xml.len, INT_MAX),
-		      XML_TRUE) == XML_STATUS_OK ||
-	    p->rc)
-		return p->rc;
-	code = XML_GetErrorCode(p->parser);
-	return code == XML_ERROR_NO_MEMORY ?
-		       error_memory(p->err) :
-		       error_damaged(p->err, "the reply is not S3's XML: %s",
-				     XML_ErrorString(code));
+	TRY(buffer_check(&plain, err));
+	return store_page_keep(page, buffer_span(&plain), key, err);
 }
 
 int s3_document_parse(struct s3_document *out, struct span xml,
 		      struct error *err)
 {
-	struct parse p = { XML_ParserCreate(NULL), out, .err = err };
-	int rc = p.parser ? run_parser(&p, xml) : error_memory(err);
+	struct store_page *page = &out->page;
 
-	XML_ParserFree(p.parser);
-	buffer_release(&p.text);
-	return rc;
+	TRY(xml_walk(xml, &(struct xml_visitor){ "S3", take, out }, err));
+	for (size_t i = 0; out->is_encoded && i < page->entries.count; i++)
+		TRY(decode_key(page, &page->entries.items[i].name, err));
+	return 0;
 }
 
 void s3_document_release(struct s3_document *document)

@@ -101,6 +101,8 @@ static void put_listing_query(struct buffer *url,
 	}
 	if (!request->deep)
 		buffer_puts(url, "delimiter=%2F&");
+	if (request->encoded)
+		buffer_puts(url, "encoding-type=url&");
 	buffer_puts(url, "list-type=2&prefix=");
 	escape_url(url, request->key, "");
 }
@@ -176,6 +178,8 @@ static int parse_page(struct store_page *out, struct span body,
 	int rc = s3_document_parse(&document, body, err);
 
 	*out = document.page;
+	/* XML has no way to spell most control characters. */
+	out->needs_encoding = rc == -EBADMSG && document.is_listing;
 	if (rc < 0 || document.is_listing)
 		return rc;
 	return error_damaged(err, "the reply is not a listing; is " S3_ENDPOINT
