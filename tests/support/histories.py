@@ -27,13 +27,25 @@ class History:
         version = [2, 3, 2, 3, 1][seed % 5]
         self.table = Table(folder, COLUMNS, self.pick.choice(SPECS), version, seed=seed)
         self.branch = "main"
+        self.withdrawn = []
         self.append()
 
     def grow(self, steps):
         changes = [self.append] * 3 + [self.overwrite, self.compact, self.merge_manifests]
         changes += [self.evolve_schema, self.evolve_spec, self.roll_back, self.switch, self.tag]
         if self.table.version > 1:
-            changes += [self.delete_positions, self.delete_by_equality] * 2
+            changes += [self.delete_positions, self.delete_by_equality, self.upsert] * 2
+            changes += [self.withdraw_deletes]
+        return self.apply(changes, steps)
+
+    def stream(self, steps):
+        """Mostly upserts, as from Flink, with the maintenance that runs beside them."""
+        changes = [self.upsert] * 8 + [self.delete_positions, self.delete_by_equality]
+        changes += [self.compact_late, self.merge_manifests, self.overwrite]
+        changes += [self.withdraw_deletes, self.restore_deletes, self.evolve_spec]
+        return self.apply(changes, steps)
+
+    def apply(self, changes, steps):
         with self.table.transaction():
             for _ in range(steps):
                 self.table.file_format = self.pick.choice(["parquet", "avro"])
@@ -97,6 +109,40 @@ class History:
             names = [field["name"] for field in fields]
             deletes = self.table.equality_deletes(names, keys, file.partition, spec=file.spec)
             self.commit([deletes, *self.new_files()])
+
+    def upsert(self):
+        """A key that is written twice in one commit loses its first row by position."""
+        table, files = self.table, self.new_files()
+        fields = table.schema["fields"][: self.pick.choice([1, 1, 1, 2])]
+        names, deletes, repeats = [field["name"] for field in fields], [], {}
+        for file in files:
+            keys = [tuple(row.get(field["id"]) for field in fields) for row in file.rows]
+            deletes.append(table.equality_deletes(names, keys, file.partition))
+            if early := [at for at, key in enumerate(keys) if key in keys[at + 1 :]]:
+                repeats[file] = early
+        if table.version == 2:
+            deletes += [table.position_deletes({file: some}) for file, some in repeats.items()]
+        elif repeats:
+            deletes += table.deletion_vectors(repeats)
+        self.commit(files + deletes, merge=self.pick.random() < 0.15)
+
+    def compact_late(self):
+        """Rewrites all files under the last sequence number, and drops the deletes."""
+        head = self.head
+        sequence = {"data_sequence_number": head.json["sequence-number"]}
+        old = head.data_files + head.delete_files
+        self.commit(self.copies(head.data_files, 1), old, "replace", **sequence)
+
+    def withdraw_deletes(self):
+        """Their rows come back."""
+        files = self.some(self.head.delete_files)
+        self.withdrawn += [e for e in self.head.entries if e.file in files and not e.file.is_vector]
+        self.commit(remove=files)
+
+    def restore_deletes(self):
+        if self.withdrawn:
+            entry = self.withdrawn.pop()
+            self.commit([entry.file], data_sequence_number=entry.sequence_number)
 
     def evolve_schema(self):
         table, name = self.table, f"c{len(self.table.metadata['schemas'])}"
