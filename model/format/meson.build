@@ -1,8 +1,10 @@
 sources += files(
   'codec.c',
   'jstream.c',
+  'part_index.c',
   'puffin.c',
   'reader.c',
+  'row_ranges.c',
   'variant.c',
   'variant_binary.c',
 )

@@ -4,6 +4,7 @@
 
 #include "model/base/cancel.h"
 #include "model/base/limits.h"
+#include "model/base/stats.h"
 #include "model/format/avro/rows.h"
 #include "model/format/orc/orc.h"
 #include "model/format/parquet/parquet.h"
@@ -63,10 +64,12 @@ void reader_close(struct reader *reader)
 	free(reader);
 }
 
-int part_begin(struct part_cursor **out, const struct reader *reader,
-	       size_t part, const struct projection *projection,
-	       struct error *err)
+int part_begin_some(struct part_cursor **out, const struct reader *reader,
+		    size_t part, const struct projection *projection,
+		    const struct row_ranges *rows, struct error *err)
 {
+	struct row_range all = reader_part_rows(reader, part);
+	bool skips = rows && row_ranges_total(rows) < all.end - all.begin;
 	struct part_cursor *cursor = calloc(1, reader->ops->cursor_bytes);
 	int rc;
 
@@ -75,17 +78,26 @@ int part_begin(struct part_cursor **out, const struct reader *reader,
 	*cursor = (struct part_cursor){
 		.ops = reader->ops,
 		.projection = projection,
-		.rows_left = reader->part_starts[part + 1] -
-			     reader->part_starts[part],
+		.rows = all,
+		.expected = skips ? rows : NULL,
+		.rows_left = all.end - all.begin,
 		.batch_rows = FIRST_BATCH_ROWS,
 	};
 	rc = reader->ops->begin(cursor, reader, part, err);
+	cursor->expected = NULL;
 	if (rc < 0) {
 		part_end(cursor);
 		return rc;
 	}
 	*out = cursor;
 	return 0;
+}
+
+int part_begin(struct part_cursor **out, const struct reader *reader,
+	       size_t part, const struct projection *projection,
+	       struct error *err)
+{
+	return part_begin_some(out, reader, part, projection, NULL, err);
 }
 
 static int take_shape(struct column *column,
@@ -128,10 +140,10 @@ static int check_required(const struct projection *node,
 	return 0;
 }
 
-int part_next(struct part_cursor *cursor, struct column *batch,
-	      struct error *err)
+static int read_batch(struct part_cursor *cursor, uint64_t most_rows,
+		      struct column *batch, struct error *err)
 {
-	size_t rows = MIN(cursor->batch_rows, cursor->rows_left), fitting;
+	size_t rows = MIN(cursor->batch_rows, most_rows), fitting;
 
 	if (!rows)
 		return 0;
@@ -145,12 +157,52 @@ int part_next(struct part_cursor *cursor, struct column *batch,
 		batch->count = rows;
 	cursor->rows_left -= batch->count;
 	TRY(check_required(cursor->projection, batch, err));
+	stats_add(COUNT_ROWS_DECODED, (int64_t)batch->count);
 
 	/* Grows by steps, as later rows may be larger than the first. */
 	fitting = batch->count * BATCH_WEIGHT / column_weight(batch) + 1;
 	cursor->batch_rows =
 		MIN(MIN(cursor->batch_rows * 8, MAX_BATCH_ROWS), fitting);
 	return 1;
+}
+
+int part_next(struct part_cursor *cursor, struct column *batch,
+	      struct error *err)
+{
+	return read_batch(cursor, cursor->rows_left, batch, err);
+}
+
+/* What the format cannot skip is read into `batch`, and left there. */
+static int skip_to(struct part_cursor *cursor, uint64_t row,
+		   struct column *batch, struct error *err)
+{
+	uint64_t reached = row;
+
+	if (cursor->ops->skip && part_row(cursor) < row) {
+		TRY(cursor->ops->skip(cursor, &reached, err));
+		cursor->rows_left = cursor->rows.end - reached;
+	}
+	while (part_row(cursor) < row)
+		TRY(read_batch(cursor, row - part_row(cursor), batch, err));
+	return 0;
+}
+
+int part_next_of(struct part_cursor *cursor, const struct row_ranges *rows,
+		 struct column *batch, struct error *err)
+{
+	size_t i = row_ranges_find(rows, part_row(cursor));
+	uint64_t end, furthest;
+
+	if (i == rows->count)
+		return 0;
+	TRY(skip_to(cursor, rows->items[i].begin, batch, err));
+	furthest = part_row(cursor) + cursor->batch_rows;
+	end = rows->items[i].end;
+	/* A short gap costs less than a further batch would. */
+	while (++i < rows->count && rows->items[i].begin < furthest &&
+	       rows->items[i].begin - end < cursor->batch_rows / 4)
+		end = rows->items[i].end;
+	return read_batch(cursor, end - part_row(cursor), batch, err);
 }
 
 void part_end(struct part_cursor *cursor)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "model/format/row_ranges.h"
 #include "model/io/file.h"
 #include "model/types/column.h"
 
@@ -28,7 +29,8 @@ struct projection {
 	/* As the field's; for a variant, as its source's, types and all. */
 	struct projection *children;
 	size_t child_count;
-	/* Of a struct: a required member that has no value, so it must be null.
+	/*
+	 * Of a struct: a required member that has no value, so it must be null.
 	 */
 	const struct field *lacks;
 };
@@ -52,6 +54,9 @@ struct part_cursor {
 	const struct reader_ops *ops;
 	/* Kept by reader.c. */
 	const struct projection *projection;
+	struct row_range rows; /* the part's, in the file */
+	/* During begin(): the only rows to be read, or NULL for all. */
+	const struct row_ranges *expected;
 	uint64_t rows_left;
 	size_t batch_rows;
 };
@@ -82,6 +87,14 @@ struct reader_ops {
 	 */
 	int (*read)(struct part_cursor *cursor, size_t rows,
 		    struct column *batch, struct error *err);
+	/*
+	 * Optional. Moves on to *row, a later one of the part, or else as near
+	 * to it as it can get cheaply, and lowers *row to that.
+	 */
+	int (*skip)(struct part_cursor *cursor, uint64_t *row,
+		    struct error *err);
+
+	const struct part_index_ops *index; /* optional: see part_index.h */
 };
 
 /* `format` is as manifests record it: parquet, avro or orc in any case. */
@@ -98,10 +111,30 @@ static inline uint64_t reader_rows(const struct reader *reader)
 	return reader->part_starts[reader->part_count];
 }
 
+static inline struct row_range reader_part_rows(const struct reader *reader,
+						size_t part)
+{
+	return (struct row_range){ reader->part_starts[part],
+				   reader->part_starts[part + 1] };
+}
+
+/* The row of the file that comes next. */
+static inline uint64_t part_row(const struct part_cursor *cursor)
+{
+	return cursor->rows.end - cursor->rows_left;
+}
+
 /* The reader and the projection must outlive the cursor. */
 MUST_CHECK int part_begin(struct part_cursor **out, const struct reader *reader,
 			  size_t part, const struct projection *projection,
 			  struct error *err);
+
+/* Fetches only what `rows`, which are some of the part's, will need. */
+MUST_CHECK int part_begin_some(struct part_cursor **out,
+			       const struct reader *reader, size_t part,
+			       const struct projection *projection,
+			       const struct row_ranges *rows,
+			       struct error *err);
 
 /*
  * Replaces `batch` by the next rows: a few at first, and then as many as suit
@@ -109,6 +142,15 @@ MUST_CHECK int part_begin(struct part_cursor **out, const struct reader *reader,
  */
 MUST_CHECK int part_next(struct part_cursor *cursor, struct column *batch,
 			 struct error *err);
+
+/*
+ * As part_next(), but skips to the next of `rows`, and gives 0 if there is
+ * none. The batch ends at part_row(), and has no gap: where that is quicker
+ * than skipping, it holds rows that were not asked for.
+ */
+MUST_CHECK int part_next_of(struct part_cursor *cursor,
+			    const struct row_ranges *rows, struct column *batch,
+			    struct error *err);
 
 void part_end(struct part_cursor *cursor);
 DEFINE_RELEASE(part_release, struct part_cursor, part_end)

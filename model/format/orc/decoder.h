@@ -6,6 +6,8 @@
 #include "model/format/orc/stripe.h"
 #include "model/format/orc/zone.h"
 
+#define ORC_FIRST_GREGORIAN_DAY (-141427) /* 1582-10-15 */
+
 /* How a column's dates and timestamps were counted. */
 struct orc_clock {
 	const struct zone *zone; /* NULL for UTC */
@@ -27,6 +29,11 @@ struct orc_decoder {
 	struct orc_decoder *children;
 	size_t child_count;
 };
+
+/* For a decoder that has its `kind` and `layout`. Reads nothing. */
+void orc_decoder_open_streams(struct orc_decoder *decoder,
+			      struct orc_source *source);
+void orc_decoder_release(struct orc_decoder *decoder);
 
 /*
  * Each decodes the next `count` values that are not null, as the wanted type,

@@ -3,7 +3,9 @@
 
 #include "model/base/limits.h"
 #include "model/base/vector.h"
-#include "model/format/orc/decoder.h"
+#include "model/format/orc/index.h"
+#include "model/format/orc/row_index.h"
+#include "model/format/orc/seek.h"
 
 struct orc_cursor {
 	struct part_cursor cursor;
@@ -12,8 +14,9 @@ struct orc_cursor {
 	struct orc_stripe stripe;
 	struct orc_source source;
 	struct zone *zone; /* loaded for the first column that needs it */
-	VECTOR(struct file_range) ranges; /* of the wanted streams */
+	VECTOR(struct file_range) ranges; /* that are to be read */
 	struct orc_decoder root;
+	struct orc_tracks tracks; /* none unless rows can be skipped */
 };
 
 static orc_read_values *const value_readers[ORC_UNKNOWN_KIND] = {
@@ -43,37 +46,15 @@ static int open_file(struct reader *reader, struct error *err)
 
 static void close_file(struct reader *reader)
 {
-	file_unref(((struct orc_reader *)reader)->file);
+	struct orc_reader *orc = (struct orc_reader *)reader;
+
+	file_unref(orc->file);
+	buffer_release(&orc->statistics);
 }
 
 static int blame(const struct field *source, int rc, struct error *err)
 {
 	return error_wrap(err, rc, "column %s", source->name);
-}
-
-static int plan_streams(struct orc_cursor *part, struct orc_decoder *decoder,
-			struct error *err)
-{
-	const struct orc_layout *layout = decoder->layout;
-	struct orc_runs *data = &decoder->streams[ORC_DATA];
-
-	for (size_t i = 0; i < ORC_STREAM_KINDS; i++) {
-		decoder->streams[i] = (struct orc_runs){
-			.stream = { &part->source, layout->streams[i] },
-			.kind = layout->runs_v2 ? ORC_RUNS_V2 : ORC_RUNS_V1,
-		};
-		if (layout->streams[i].len)
-			TRY(vector_add(&part->ranges, err, layout->streams[i]));
-	}
-	decoder->streams[ORC_PRESENT].kind = ORC_RUNS_BITS;
-	decoder->streams[ORC_SECONDARY].is_signed =
-		decoder->kind == ORC_DECIMAL;
-	data->is_signed = !layout->has_dictionary;
-	if (decoder->kind == ORC_BOOLEAN)
-		data->kind = ORC_RUNS_BITS;
-	if (decoder->kind == ORC_BYTE)
-		data->kind = ORC_RUNS_BYTES;
-	return 0;
 }
 
 static int plan_clock(struct orc_cursor *part, struct orc_decoder *decoder,
@@ -83,8 +64,8 @@ static int plan_clock(struct orc_cursor *part, struct orc_decoder *decoder,
 	 * Iceberg's Java writers, known by their ids, count proleptic days, yet
 	 * leave ORC's default mark of the hybrid calendar on the file.
 	 */
-	bool by_iceberg = part->orc->written_by_java &&
-			  decoder->source->id != FIELD_NO_ID;
+	bool by_java = part->orc->writer.kind == ORC_BY_JAVA;
+	bool by_iceberg = by_java && decoder->source->id != FIELD_NO_ID;
 
 	decoder->clock.hybrid_calendar =
 		part->orc->hybrid_calendar && !by_iceberg;
@@ -93,7 +74,7 @@ static int plan_clock(struct orc_cursor *part, struct orc_decoder *decoder,
 	if (!part->zone)
 		TRY(zone_load(&part->zone, part->stripe.zone_name, err));
 	decoder->clock.zone = zone_is_utc(part->zone) ? NULL : part->zone;
-	decoder->clock.java_zone = part->orc->written_by_java;
+	decoder->clock.java_zone = by_java;
 	return 0;
 }
 
@@ -107,7 +88,7 @@ static int plan(struct orc_cursor *part, struct orc_decoder *decoder,
 	if (decoder->layout->has_dictionary &&
 	    value_readers[decoder->kind] != orc_read_strings)
 		return error_damaged(err, "only strings can have a dictionary");
-	TRY(plan_streams(part, decoder, err));
+	orc_decoder_open_streams(decoder, &part->source);
 	TRY(plan_clock(part, decoder, err));
 	if (!projection->child_count)
 		return 0;
@@ -144,10 +125,77 @@ static int load_dictionaries(struct orc_decoder *decoder, uint64_t rows,
 		       0;
 }
 
+/* With tracks, only a dictionary's streams are read whole. */
+static int plan_whole_streams(struct orc_cursor *part,
+			      const struct orc_decoder *decoder,
+			      struct error *err)
+{
+	for (size_t i = 0; i < ORC_STREAM_KINDS; i++)
+		if (!part->tracks.count ||
+		    (decoder->layout->has_dictionary &&
+		     (i == ORC_LENGTH || i == ORC_DICTIONARY_DATA)))
+			TRY(vector_add(&part->ranges, err,
+				       decoder->layout->streams[i]));
+	for (size_t i = 0; i < decoder->child_count; i++)
+		if (decoder->children[i].source)
+			TRY(plan_whole_streams(part, &decoder->children[i],
+					       err));
+	return 0;
+}
+
+static size_t group_of(const struct orc_cursor *part, uint64_t row)
+{
+	return (row - part->cursor.rows.begin) / part->orc->group_rows;
+}
+
+static int plan_skipping(struct orc_cursor *part, const struct row_ranges *rows,
+			 struct error *err)
+{
+	TRY(orc_tracks_read(&part->tracks, part->orc, &part->root,
+			    part->cursor.rows, err));
+	for (size_t i = 0; i < part->tracks.count; i++)
+		for (size_t k = 0; k < rows->count; k++)
+			TRY(vector_add(
+				&part->ranges, err,
+				orc_track_bytes(
+					&part->tracks.items[i],
+					part->orc->compression,
+					group_of(part, rows->items[k].begin),
+					group_of(part,
+						 rows->items[k].end - 1))));
+	return 0;
+}
+
+/* Widens the rows to whole row groups, which leaves few ranges. */
+static int plan_groups(struct orc_cursor *part, const struct row_ranges *rows,
+		       struct error *err)
+{
+	SCOPED(vector_release) struct row_ranges groups = { 0 };
+	struct row_range all = part->cursor.rows;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		size_t first = group_of(part, rows->items[i].begin);
+		size_t last = group_of(part, rows->items[i].end - 1);
+		struct row_range wide = {
+			orc_group_rows(part->orc, all, first).begin,
+			orc_group_rows(part->orc, all, last).end,
+		};
+
+		TRY(row_ranges_add(&groups, wide, err));
+	}
+	return plan_skipping(part, &groups, err);
+}
+
 static int start_decoders(struct orc_cursor *part, struct error *err)
 {
+	const struct row_ranges *rows = part->cursor.expected;
+
 	part->root.source = &part->orc->reader.root;
 	TRY(plan(part, &part->root, part->cursor.projection, err));
+	if (rows && part->orc->group_rows &&
+	    part->orc->group_rows < part->cursor.rows_left)
+		TRY(plan_groups(part, rows, err));
+	TRY(plan_whole_streams(part, &part->root, err));
 	part->source.compression = part->orc->compression;
 	TRY(file_expect(part->orc->file, part->ranges.items, part->ranges.count,
 			&part->source.file, err));
@@ -171,21 +219,12 @@ static int begin_stripe(struct part_cursor *cursor, const struct reader *reader,
 	return error_wrap(err, rc, "stripe %zu", index);
 }
 
-static void release_decoder(struct orc_decoder *decoder)
-{
-	for (size_t i = 0; i < decoder->child_count; i++)
-		release_decoder(&decoder->children[i]);
-	free(decoder->children);
-	for (size_t i = 0; i < ORC_STREAM_KINDS; i++)
-		orc_runs_release(&decoder->streams[i]);
-	dictionary_unref(decoder->dictionary);
-}
-
 static void end_stripe(struct part_cursor *cursor)
 {
 	struct orc_cursor *part = (struct orc_cursor *)cursor;
 
-	release_decoder(&part->root);
+	orc_tracks_release(&part->tracks);
+	orc_decoder_release(&part->root);
 	vector_release(&part->ranges);
 	zone_free(part->zone);
 	orc_source_release(&part->source);
@@ -290,6 +329,24 @@ static int read_rows(struct part_cursor *cursor, size_t rows,
 	return error_wrap(err, rc, "stripe %zu", part->index);
 }
 
+static int skip_rows(struct part_cursor *cursor, uint64_t *row,
+		     struct error *err)
+{
+	struct orc_cursor *part = (struct orc_cursor *)cursor;
+	size_t group;
+	int rc;
+
+	if (!part->tracks.count ||
+	    group_of(part, *row) == group_of(part, part_row(cursor))) {
+		*row = part_row(cursor);
+		return 0;
+	}
+	group = group_of(part, *row);
+	*row = orc_group_rows(part->orc, cursor->rows, group).begin;
+	rc = orc_tracks_seek(&part->tracks, group, err);
+	return error_wrap(err, rc, "stripe %zu", part->index);
+}
+
 const struct reader_ops orc_reader_ops = {
 	.reader_bytes = sizeof(struct orc_reader),
 	.cursor_bytes = sizeof(struct orc_cursor),
@@ -298,4 +355,6 @@ const struct reader_ops orc_reader_ops = {
 	.begin = begin_stripe,
 	.end = end_stripe,
 	.read = read_rows,
+	.skip = skip_rows,
+	.index = &orc_index_ops,
 };

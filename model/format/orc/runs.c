@@ -6,10 +6,6 @@
 #include "model/format/orc/runs.h"
 
 #define MIN_REPEAT 3
-#define MAX_RUN 512
-#define MAX_PATCHES 31
-/* No run is longer, encoded or decoded. */
-#define MAX_RUN_BYTES ((MAX_RUN + MAX_PATCHES + 4) * sizeof(uint64_t))
 
 enum {
 	SHORT_REPEAT,
@@ -129,8 +125,8 @@ static bool apply_patches(struct cursor *in, unsigned head, unsigned width,
 {
 	unsigned patch_width = width_of(head >> 8), code = 0;
 	unsigned entry_width = patch_width + (head >> 5 & 7) + 1;
-	size_t patch_count = head & MAX_PATCHES, at = 0;
-	uint64_t entries[MAX_PATCHES];
+	size_t patch_count = head & ORC_MAX_PATCHES, at = 0;
+	uint64_t entries[ORC_MAX_PATCHES];
 
 	if (entry_width > 64 || (patch_count && width == 64))
 		return false;
@@ -218,12 +214,12 @@ static size_t decode(struct orc_runs *runs, void *out)
 
 static int append_run(struct orc_runs *runs, size_t width, struct error *err)
 {
-	char *room = buffer_reserve(&runs->decoded, MAX_RUN_BYTES);
+	char *room = buffer_reserve(&runs->decoded, ORC_MAX_RUN_BYTES);
 	size_t count;
 
 	if (!room)
 		return error_memory(err);
-	TRY(orc_stream_want(&runs->stream, MAX_RUN_BYTES, err));
+	TRY(orc_stream_want(&runs->stream, ORC_MAX_RUN_BYTES, err));
 	if (!cursor_left(&runs->stream.in))
 		return orc_error_short(err);
 	count = decode(runs, room);

@@ -3,6 +3,12 @@
 
 #include "model/format/orc/stream.h"
 
+#define ORC_MAX_RUN 512
+#define ORC_MAX_PATCHES 31
+/* No run is longer, encoded or decoded. */
+#define ORC_MAX_RUN_BYTES \
+	((ORC_MAX_RUN + ORC_MAX_PATCHES + 4) * sizeof(uint64_t))
+
 enum orc_run_kind {
 	ORC_RUNS_BITS,	/* each yields a byte, 0 or 1 */
 	ORC_RUNS_BYTES, /* each yields a byte */

@@ -2,6 +2,7 @@
 
 #include "model/base/cancel.h"
 #include "model/base/limits.h"
+#include "model/base/stats.h"
 #include "model/format/codec.h"
 #include "model/format/orc/lzo.h"
 
@@ -74,6 +75,7 @@ static int append_chunk(struct orc_stream *stream, struct error *err)
 	struct buffer *window = &stream->window;
 	size_t len;
 
+	stats_add(COUNT_PAGES_UNPACKED, 1);
 	if (source->compression.codec == ORC_UNCOMPRESSED)
 		return fetch(stream, MIN(stream->rest.len, UNCOMPRESSED_STEP),
 			     window, err);
@@ -131,6 +133,30 @@ int orc_stream_copy(struct orc_stream *stream, size_t count, struct buffer *out,
 		count -= len;
 	}
 	return buffer_check(out, err);
+}
+
+int orc_stream_move(struct orc_stream *stream, struct file_range rest,
+		    uint64_t skip, struct error *err)
+{
+	stream->rest = rest;
+	stream->in = (struct cursor){ 0 };
+	stream->has_header = false;
+	if (!skip)
+		return 0;
+	TRY(orc_stream_want(stream, 1, err));
+	if (skip > cursor_left(&stream->in))
+		return orc_error_short(err);
+	stream->in.at += skip;
+	return 0;
+}
+
+uint64_t orc_stream_overrun(struct orc_compression compression, size_t count)
+{
+	size_t chunk = compression.codec == ORC_UNCOMPRESSED ?
+			       UNCOMPRESSED_STEP :
+			       compression.block_bytes + HEADER_BYTES;
+
+	return (count / chunk + 2) * chunk + HEADER_BYTES;
 }
 
 void orc_stream_release(struct orc_stream *stream)

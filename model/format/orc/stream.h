@@ -56,6 +56,14 @@ MUST_CHECK static inline int orc_stream_want(struct orc_stream *stream,
 MUST_CHECK int orc_stream_copy(struct orc_stream *stream, size_t count,
 			       struct buffer *out, struct error *err);
 
+/* Goes on with the chunks in `rest`, from `skip` bytes into the first. */
+MUST_CHECK int orc_stream_move(struct orc_stream *stream,
+			       struct file_range rest, uint64_t skip,
+			       struct error *err);
+
+/* How far past a chunk's start it can take to get `count` bytes from within. */
+uint64_t orc_stream_overrun(struct orc_compression compression, size_t count);
+
 void orc_stream_release(struct orc_stream *stream);
 
 /* Unpacks a whole footer into the empty buffer `out`. */

@@ -19,7 +19,16 @@ enum {
 enum {
 	ENCODING_KIND = 1,
 	ENCODING_DICTIONARY_SIZE,
+	ENCODING_BLOOM,
 	ENCODING_TAGS
+};
+/* The kinds of stream that are indexes, and the encoding of bloom filters. */
+enum {
+	ROW_INDEX = 6,
+	BLOOM_FILTER_UTF8 = 8
+};
+enum {
+	BLOOM_UTF8_UTC = 1
 };
 enum {
 	DIRECT,
@@ -40,6 +49,7 @@ static int parse_streams(struct orc_stripe *stripe, size_t column_count,
 		uint64_t kind = parts[STREAM_KIND].number;
 		uint64_t column = parts[STREAM_COLUMN].number;
 		uint64_t len = parts[STREAM_LENGTH].number;
+		struct file_range place = { rest.offset, len };
 
 		if (!sound || column >= column_count)
 			return error_damaged(err, "a stream has no column");
@@ -53,7 +63,11 @@ static int parse_streams(struct orc_stripe *stripe, size_t column_count,
 			if (range->len)
 				return error_damaged(
 					err, "a stream is listed twice");
-			*range = (struct file_range){ rest.offset, len };
+			*range = place;
+		} else if (kind == ROW_INDEX) {
+			stripe->columns[column].row_index = place;
+		} else if (kind == BLOOM_FILTER_UTF8) {
+			stripe->columns[column].bloom_filters = place;
 		}
 		rest.offset += len;
 		rest.len -= len;
@@ -86,6 +100,8 @@ static int parse_encodings(struct orc_stripe *stripe, size_t column_count,
 			kind == DICTIONARY || kind == DICTIONARY_V2;
 		layout->dictionary_size =
 			parts[ENCODING_DICTIONARY_SIZE].number;
+		if (parts[ENCODING_BLOOM].number > BLOOM_UTF8_UTC)
+			layout->bloom_filters.len = 0;
 	}
 	return 0;
 }

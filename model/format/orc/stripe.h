@@ -15,6 +15,7 @@ enum orc_stream_kind {
 
 struct orc_layout {
 	struct file_range streams[ORC_STREAM_KINDS]; /* empty if absent */
+	struct file_range row_index, bloom_filters;  /* likewise */
 	bool runs_v2;
 	bool has_dictionary;
 	uint64_t dictionary_size; /* unchecked */

@@ -11,7 +11,6 @@
 #define MAGIC "ORC"
 #define ENCRYPTED_MAGIC "AGS1" /* Iceberg's encryption of whole files */
 #define DEFAULT_BLOCK_BYTES (256 * KIB)
-#define WRITER_JAVA 0
 #define CALENDAR_HYBRID 1
 
 enum {
@@ -19,15 +18,20 @@ enum {
 	POSTSCRIPT_CODEC = 2,
 	POSTSCRIPT_BLOCK_SIZE = 3,
 	POSTSCRIPT_VERSION = 4,
+	POSTSCRIPT_STATISTICS_LENGTH = 5,
+	POSTSCRIPT_WRITER_VERSION = 6,
+	POSTSCRIPT_TAGS,
 	POSTSCRIPT_MAGIC = 8000,
 };
 enum {
 	FOOTER_STRIPES = 3,
 	FOOTER_TYPES = 4,
 	FOOTER_ROWS = 6,
+	FOOTER_GROUP_ROWS = 8,
 	FOOTER_WRITER = 9,
 	FOOTER_ENCRYPTION = 10,
 	FOOTER_CALENDAR = 11,
+	FOOTER_RELEASE = 12,
 	FOOTER_TAGS,
 };
 enum {
@@ -90,8 +94,8 @@ static int parse_postscript(struct orc_reader *orc, struct span postscript,
 {
 	struct proto_numbers version = { cursor_over(postscript),
 					 POSTSCRIPT_VERSION };
-	struct proto_field parts[POSTSCRIPT_VERSION];
-	uint64_t end = orc->reader.file->size - 1 - postscript.len, major;
+	struct proto_field parts[POSTSCRIPT_TAGS];
+	uint64_t end = orc->reader.file->size - 1 - postscript.len, major, len;
 
 	TRY(check_magic(orc->reader.file, postscript, err));
 	if (!proto_parse(postscript, parts, COUNT_OF(parts)) ||
@@ -107,6 +111,11 @@ static int parse_postscript(struct orc_reader *orc, struct span postscript,
 	if (footer->len > end)
 		return error_damaged(err, "the footer is longer than the file");
 	footer->offset = end - footer->len;
+	len = parts[POSTSCRIPT_STATISTICS_LENGTH].number;
+	if (len <= footer->offset)
+		orc->statistics_range =
+			(struct file_range){ footer->offset - len, len };
+	orc->writer.version = parts[POSTSCRIPT_WRITER_VERSION].number;
 	return parse_compression(&orc->compression,
 				 parts[POSTSCRIPT_CODEC].number,
 				 parts[POSTSCRIPT_BLOCK_SIZE].number, err);
@@ -182,6 +191,15 @@ static int parse_types(struct orc_reader *orc, struct span footer,
 				&orc->reader.arena, err);
 }
 
+static bool is_since_1_8(struct span release)
+{
+	int64_t major, minor;
+
+	return span_to_int64(span_split(&release, '.'), &major) &&
+	       span_to_int64(span_split(&release, '.'), &minor) &&
+	       (major > 1 || (major == 1 && minor >= 8));
+}
+
 static int parse_footer(struct orc_reader *orc, struct span footer,
 			uint64_t offset, struct error *err)
 {
@@ -195,7 +213,11 @@ static int parse_footer(struct orc_reader *orc, struct span footer,
 		return error_set(err, -ENOTSUP,
 				 "encrypted ORC columns are not supported");
 	orc->hybrid_calendar = parts[FOOTER_CALENDAR].number == CALENDAR_HYBRID;
-	orc->written_by_java = parts[FOOTER_WRITER].number == WRITER_JAVA;
+	orc->writer.kind = parts[FOOTER_WRITER].number;
+	if (parts[FOOTER_RELEASE].bytes.len)
+		orc->writer.is_since_1_8 =
+			is_since_1_8(parts[FOOTER_RELEASE].bytes);
+	orc->group_rows = MIN(parts[FOOTER_GROUP_ROWS].number, LIMIT_FILE_ROWS);
 	TRY(parse_types(orc, footer, err));
 	TRY(parse_stripes(orc, footer, offset, err));
 	rows = parts[FOOTER_ROWS].number;

@@ -4,7 +4,6 @@
 #define ORC_EPOCH 1420070400	       /* 2015-01-01, in seconds */
 #define YEAR_1900 INT64_C(-2208988800) /* likewise */
 #define MAX_SECONDS (INT64_C(1) << 45) /* past any count of microseconds */
-#define FIRST_GREGORIAN_DAY (-141427)  /* 1582-10-15 */
 #define JULIAN_MARCH_0000 (-719470)
 #define DAYS_PER_4_YEARS 1461
 
@@ -13,7 +12,7 @@ static int64_t from_hybrid(int64_t days)
 {
 	int64_t since = days - JULIAN_MARCH_0000, year;
 
-	if (days >= FIRST_GREGORIAN_DAY)
+	if (days >= ORC_FIRST_GREGORIAN_DAY)
 		return days;
 	/* From March on, the two calendars' years differ only at their end. */
 	year = floor_divide(since * 4 + 3, DAYS_PER_4_YEARS);
@@ -65,7 +64,7 @@ static int64_t wall_clock(const struct orc_clock *clock, int64_t instant)
 	int64_t seconds = instant + offset_at(clock, instant);
 
 	if (!clock->hybrid_calendar ||
-	    seconds >= FIRST_GREGORIAN_DAY * (int64_t)SECONDS_PER_DAY)
+	    seconds >= ORC_FIRST_GREGORIAN_DAY * (int64_t)SECONDS_PER_DAY)
 		return seconds;
 	return from_hybrid(floor_divide(seconds, SECONDS_PER_DAY)) *
 		       SECONDS_PER_DAY +

@@ -329,6 +329,32 @@ int decoder_take(struct decoder *decoder, size_t count,
 	return widen_decimals(out, type, &scratch->arrays, count, err);
 }
 
+int decoder_skip(struct decoder *decoder, size_t count,
+		 struct decoder_scratch *scratch, struct error *err)
+{
+	enum encoding encoding = decoder->encoding;
+	uint64_t width = decoder->stored.width;
+
+	if (encoding == ENCODING_DICTIONARY ||
+	    decoder->stored.physical == PHYSICAL_BOOLEAN) {
+		runs_skip(&decoder->runs, count);
+		return check_whole(&decoder->runs.in, err);
+	}
+	if (encoding == ENCODING_DELTA)
+		return undo_delta(decoder, count, &scratch->numbers, err);
+	if (encoding == ENCODING_SPLIT)
+		return undo_split(decoder, count, &scratch->numbers, err);
+	if (encoding != ENCODING_PLAIN)
+		return undo_arrays(decoder, count, scratch, err);
+	if (width)
+		cursor_take(&decoder->in, count * width);
+	else
+		while (count--)
+			cursor_take(&decoder->in,
+				    cursor_little(&decoder->in, 4));
+	return check_whole(&decoder->in, err);
+}
+
 void decoder_release(struct decoder *decoder)
 {
 	buffer_release(&decoder->previous);

@@ -47,5 +47,8 @@ MUST_CHECK int decoder_take(struct decoder *decoder, size_t count,
 			    struct decoder_scratch *scratch, struct column *out,
 			    struct error *err);
 
+MUST_CHECK int decoder_skip(struct decoder *decoder, size_t count,
+			    struct decoder_scratch *scratch, struct error *err);
+
 void decoder_release(struct decoder *decoder);
 void decoder_scratch_release(struct decoder_scratch *scratch);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/base/limits.h"
+#include "model/format/parquet/page.h"
 
 #define TAIL_BYTES (64 * KIB)
 #define MAGIC_BYTES 4
@@ -12,7 +13,9 @@
 enum {
 	FILE_SCHEMA = 2,
 	FILE_ROWS,
-	FILE_GROUPS
+	FILE_GROUPS,
+	FILE_CREATED_BY = 6,
+	FILE_ORDERS
 };
 enum {
 	GROUP_CHUNKS = 1,
@@ -21,15 +24,27 @@ enum {
 enum {
 	CHUNK_PATH = 1,
 	CHUNK_META = 3,
+	CHUNK_OFFSET_INDEX,	/* its offset, and then its length */
+	CHUNK_COLUMN_INDEX = 6, /* likewise */
 	CHUNK_CRYPTO = 8
 };
 enum {
 	META_PHYSICAL = 1,
+	META_ENCODINGS = 2,
 	META_CODEC = 4,
 	META_ENTRIES = 5,
 	META_SIZE = 7,
 	META_DATA_OFFSET = 9,
 	META_DICTIONARY_OFFSET = 11,
+	META_STATISTICS = 12,
+	META_PAGE_COUNTS = 13,
+	META_BLOOM_OFFSET = 14,
+	META_BLOOM_LENGTH = 15,
+};
+/* The fields of PageEncodingStats. */
+enum {
+	PAGES_KIND = 1,
+	PAGES_ENCODING
 };
 
 static int parse_trailer(struct span tail, uint64_t file_bytes, size_t *len,
@@ -138,6 +153,31 @@ static int add_groups(struct footer *footer, const struct thrift *file,
 	return 0;
 }
 
+static int add_orders(struct footer *footer, const struct thrift *file,
+		      struct arena *arena, struct error *err)
+{
+	struct cursor in;
+	size_t count = footer->schema.leaf_count;
+	bool fits = thrift_list(file, FILE_ORDERS, &in) == count;
+	uint8_t *orders;
+
+	if (!thrift_has(file, FILE_ORDERS))
+		return 0;
+	footer->orders = orders = arena_array(arena, count, sizeof(*orders));
+	if (!orders)
+		return error_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		struct thrift order;
+		unsigned choice;
+
+		thrift_read(&in, &order);
+		choice = fits ? thrift_choice(&order) : 0;
+		orders[i] = (uint8_t)(choice ? MIN(choice, ORDER_STRANGE) :
+					       ORDER_STRANGE);
+	}
+	return 0;
+}
+
 int footer_read(struct footer *footer, struct file *file, struct arena *arena,
 		struct error *err)
 {
@@ -152,6 +192,8 @@ int footer_read(struct footer *footer, struct file *file, struct arena *arena,
 		return error_damaged(err, "the footer is corrupt");
 	count = thrift_list(&metadata, FILE_SCHEMA, &in);
 	TRY(file_schema_parse(&footer->schema, in, count, arena, err));
+	footer->created_by = thrift_string(&metadata, FILE_CREATED_BY);
+	TRY(add_orders(footer, &metadata, arena, err));
 	return add_groups(footer, &metadata, err);
 }
 
@@ -177,6 +219,38 @@ static int locate(const struct thrift *meta, uint64_t end,
 	return 0;
 }
 
+/* The two are as recorded. Empty unless they lie before `end`. */
+static struct file_range range_before(int64_t offset, int64_t len, uint64_t end)
+{
+	if (offset < MAGIC_BYTES || (uint64_t)offset > end || len < 0 ||
+	    (uint64_t)len > end - (uint64_t)offset)
+		return (struct file_range){ 0 };
+	return (struct file_range){ (uint64_t)offset, (uint64_t)len };
+}
+
+static struct file_range locate_index(const struct thrift *chunk, unsigned id,
+				      uint64_t end)
+{
+	int64_t len = thrift_number(chunk, id + 1, 0);
+
+	return range_before(thrift_number(chunk, id, 0),
+			    len > (int64_t)LIMIT_FOOTER_BYTES ? 0 : len, end);
+}
+
+static void locate_extras(const struct thrift *chunk, const struct thrift *meta,
+			  uint64_t end, struct chunk *out)
+{
+	uint64_t data = (uint64_t)thrift_number(meta, META_DATA_OFFSET, 0);
+	int64_t bloom = thrift_number(meta, META_BLOOM_OFFSET, 0);
+	int64_t to_end = bloom > 0 ? (int64_t)end - bloom : 0;
+
+	out->dictionary_bytes = MIN(data - out->range.offset, out->range.len);
+	out->column_index = locate_index(chunk, CHUNK_COLUMN_INDEX, end);
+	out->offset_index = locate_index(chunk, CHUNK_OFFSET_INDEX, end);
+	out->bloom_filter = range_before(
+		bloom, thrift_number(meta, META_BLOOM_LENGTH, to_end), end);
+}
+
 int footer_chunk(const struct footer *footer, size_t group, size_t leaf,
 		 struct chunk *out, struct error *err)
 {
@@ -198,5 +272,63 @@ int footer_chunk(const struct footer *footer, size_t group, size_t leaf,
 		return error_damaged(err, "its type is not the schema's");
 	out->codec = thrift_number(&meta, META_CODEC, -1);
 	out->entry_count = (uint64_t)thrift_number(&meta, META_ENTRIES, 0);
-	return locate(&meta, footer->offset, &out->range, err);
+	TRY(locate(&meta, footer->offset, &out->range, err));
+	out->meta = chunk.fields[CHUNK_META].bytes;
+	locate_extras(&chunk, &meta, footer->offset, out);
+	return 0;
+}
+
+static void parse_meta(const struct chunk *chunk, struct thrift *out)
+{
+	struct cursor in = cursor_over(chunk->meta);
+
+	thrift_read(&in, out);
+}
+
+void chunk_statistics(const struct chunk *chunk, struct thrift *out)
+{
+	struct thrift meta;
+
+	parse_meta(chunk, &meta);
+	thrift_child(&meta, META_STATISTICS, out);
+}
+
+/* The highest bit stands for all that we do not know. */
+static uint32_t encoding_bit(int64_t encoding)
+{
+	return 1U << MIN((uint64_t)encoding, 31);
+}
+
+uint32_t chunk_encodings(const struct chunk *chunk)
+{
+	uint32_t encodings = 0;
+	struct thrift meta;
+	struct cursor in;
+
+	parse_meta(chunk, &meta);
+	for (size_t n = thrift_numbers(&meta, META_ENCODINGS, &in); n; n--)
+		encodings |= encoding_bit(cursor_zigzag(&in));
+	return encodings;
+}
+
+bool chunk_is_all_codes(const struct chunk *chunk)
+{
+	const uint32_t old_codes = encoding_bit(ENCODING_PLAIN_DICTIONARY);
+	uint32_t used = 0;
+	struct thrift meta, pages;
+	struct cursor in;
+
+	parse_meta(chunk, &meta);
+	for (size_t n = thrift_list(&meta, META_PAGE_COUNTS, &in); n; n--) {
+		thrift_read(&in, &pages);
+		if (thrift_number(&pages, PAGES_KIND, -1) != PAGE_DICTIONARY)
+			used |= encoding_bit(
+				thrift_number(&pages, PAGES_ENCODING, -1));
+	}
+	if (used)
+		return !(used &
+			 ~(old_codes | encoding_bit(ENCODING_DICTIONARY)));
+	/* The list tells less: a newer dictionary's own page is PLAIN. */
+	return (chunk_encodings(chunk) & ~encoding_bit(ENCODING_RLE) &
+		~encoding_bit(ENCODING_BIT_PACKED)) == old_codes;
 }

@@ -4,6 +4,7 @@
 
 #include "model/base/cancel.h"
 #include "model/base/limits.h"
+#include "model/base/stats.h"
 #include "model/format/codec.h"
 
 /* Read with each page, so that the next header costs no read of its own. */
@@ -24,22 +25,15 @@ enum {
 	V1_ENTRIES = 1,
 	V1_ENCODING,
 	V1_DEFINITIONS,
-	V1_REPETITIONS
+	V1_REPETITIONS,
+	V1_STATISTICS
 };
 enum {
 	V2_ENCODING = 4,
 	V2_DEFINITIONS,
 	V2_REPETITIONS,
-	V2_IS_PACKED
-};
-
-struct header {
-	int64_t kind;
-	size_t packed_bytes;
-	size_t unpacked_bytes;
-	bool has_checksum;
-	uint32_t checksum;
-	bool is_packed;
+	V2_IS_PACKED,
+	V2_STATISTICS
 };
 
 struct page_codec {
@@ -147,6 +141,11 @@ static int take_header(struct page_stream *stream, struct file *file,
 	}
 }
 
+static int passes_the_end(struct error *err)
+{
+	return error_damaged(err, "a page passes the end of its chunk");
+}
+
 static int take_body(struct page_stream *stream, struct page_source *source,
 		     size_t len, struct span *out, struct error *err)
 {
@@ -159,7 +158,7 @@ static int take_body(struct page_stream *stream, struct page_source *source,
 		return 0;
 	}
 	if (len - have.len > stream->unread.len)
-		return error_damaged(err, "a page passes the end of its chunk");
+		return passes_the_end(err);
 	packed->len = 0;
 	buffer_put(packed, have);
 	TRY(read_on(stream, source->file, len - have.len + AHEAD_BYTES, packed,
@@ -176,8 +175,7 @@ static bool get_size(const struct thrift *s, unsigned id, size_t *out)
 	return *out <= INT32_MAX;
 }
 
-static bool parse_part(const struct thrift *part, struct header *header,
-		       struct page *page)
+static bool parse_part(const struct thrift *part, struct page *page)
 {
 	size_t level_bytes;
 
@@ -192,40 +190,40 @@ static bool parse_part(const struct thrift *part, struct header *header,
 		return true;
 	}
 	page->encoding = thrift_number(part, V2_ENCODING, -1);
-	header->is_packed = thrift_number(part, V2_IS_PACKED, 1);
+	page->is_packed = thrift_number(part, V2_IS_PACKED, 1);
 	if (!get_size(part, V2_DEFINITIONS, &page->definitions.len) ||
 	    !get_size(part, V2_REPETITIONS, &page->repetitions.len))
 		return false;
 	level_bytes = page->definitions.len + page->repetitions.len;
-	return level_bytes <= MIN(header->packed_bytes, header->unpacked_bytes);
+	return level_bytes <= MIN(page->packed_bytes, page->unpacked_bytes);
 }
 
-static int parse_header(const struct thrift *raw, struct header *header,
-			struct page *page, struct error *err)
+static int parse_header(const struct thrift *raw, struct page *page,
+			struct error *err)
 {
+	int64_t kind = thrift_number(raw, HEADER_KIND, -1);
 	struct thrift part;
 
-	*header = (struct header){
-		.kind = thrift_number(raw, HEADER_KIND, -1),
+	*page = (struct page){
+		/* Later kinds may be passed over, as index pages are. */
+		.kind = (uint64_t)kind > PAGE_DATA_V2 ? PAGE_INDEX :
+							(enum page_kind)kind,
 		.has_checksum = thrift_has(raw, HEADER_CHECKSUM),
 		.checksum = (uint32_t)thrift_number(raw, HEADER_CHECKSUM, 0),
 		.is_packed = true,
 	};
-	if (header->kind < 0 ||
-	    !get_size(raw, HEADER_PACKED_SIZE, &header->packed_bytes) ||
-	    !get_size(raw, HEADER_UNPACKED_SIZE, &header->unpacked_bytes))
+	if (kind < 0 ||
+	    !get_size(raw, HEADER_PACKED_SIZE, &page->packed_bytes) ||
+	    !get_size(raw, HEADER_UNPACKED_SIZE, &page->unpacked_bytes))
 		return error_damaged(err, "a page header is corrupt");
-	if (MAX(header->packed_bytes, header->unpacked_bytes) >
-	    LIMIT_BLOCK_BYTES)
+	if (MAX(page->packed_bytes, page->unpacked_bytes) > LIMIT_BLOCK_BYTES)
 		return error_limit(err, "a page's size", LIMIT_BLOCK_BYTES);
-
-	/* Later kinds of page may be passed over, as index pages are. */
-	*page = (struct page){ .kind = header->kind > PAGE_DATA_V2 ?
-					       PAGE_INDEX :
-					       (enum page_kind)header->kind };
+	if (page->kind == PAGE_INDEX)
+		return 0;
 	thrift_child(raw, HEADER_PARTS + page->kind, &part);
-	if (page->kind != PAGE_INDEX && !parse_part(&part, header, page))
+	if (!parse_part(&part, page))
 		return error_damaged(err, "a page header is corrupt");
+	page->part = raw->fields[HEADER_PARTS + page->kind].bytes;
 	return 0;
 }
 
@@ -282,7 +280,7 @@ static int unpack(const struct page_codec *codec, struct span packed,
 }
 
 /* Running out of memory leaves a failed buffer, which the caller meets. */
-static bool defer(struct page_stream *stream, const struct header *header,
+static bool defer(struct page_stream *stream, const struct page *page,
 		  struct span body)
 {
 	char *front = buffer_reserve(&stream->unpacked, FRONT_BYTES);
@@ -291,7 +289,7 @@ static bool defer(struct page_stream *stream, const struct header *header,
 	    !codec_unpack_front(stream->codec->codec, body, front, FRONT_BYTES))
 		return false;
 	stream->unpacked.len = FRONT_BYTES;
-	stream->deferred_unpacked_bytes = header->unpacked_bytes;
+	stream->deferred_unpacked_bytes = page->unpacked_bytes;
 	stream->deferred.len = 0;
 	buffer_put(&stream->deferred, body);
 	return true;
@@ -308,45 +306,95 @@ int page_take_deferred(struct page_stream *stream, struct page_source *source,
 	return 0;
 }
 
-static int unpack_page(struct page_stream *stream, const struct header *header,
-		       struct span body, struct page *page, struct error *err)
+static int unpack_page(struct page_stream *stream, struct span body,
+		       struct page *page, struct error *err)
 {
 	/* Version 2 leaves its levels uncompressed. */
 	size_t level_bytes = page->repetitions.len + page->definitions.len;
 
-	if (header->has_checksum && codec_crc32(body) != header->checksum)
+	if (page->has_checksum && codec_crc32(body) != page->checksum)
 		return error_damaged(err, "a page fails its checksum");
 	stream->unpacked.len = 0;
 	buffer_append(&stream->unpacked, body.data, level_bytes);
 	if (page->kind == PAGE_DICTIONARY &&
-	    header->unpacked_bytes > 4 * FRONT_BYTES &&
-	    defer(stream, header, body))
+	    page->unpacked_bytes > 4 * FRONT_BYTES && defer(stream, page, body))
 		TRY(buffer_check(&stream->deferred, err));
 	else
-		TRY(unpack(header->is_packed ? stream->codec : &codecs[0],
+		TRY(unpack(page->is_packed ? stream->codec : &codecs[0],
 			   span_after(body, level_bytes),
-			   header->unpacked_bytes - level_bytes,
+			   page->unpacked_bytes - level_bytes,
 			   &stream->unpacked, err));
 	page->bytes = buffer_span(&stream->unpacked);
 	return 0;
 }
 
+int page_peek(struct page_stream *stream, struct file *file, struct page *out,
+	      struct error *err)
+{
+	while (ahead(stream).len || stream->unread.len) {
+		uint64_t offset = stream->unread.offset - ahead(stream).len;
+		struct thrift raw;
+
+		TRY(cancel_check(err));
+		TRY(take_header(stream, file, &raw, err));
+		TRY(parse_header(&raw, out, err));
+		out->range.offset = offset;
+		out->range.len = stream->unread.offset - ahead(stream).len -
+				 offset + out->packed_bytes;
+		if (out->kind != PAGE_INDEX)
+			return 1;
+		TRY(page_pass(stream, out, err));
+	}
+	return 0;
+}
+
+void page_statistics(const struct page *page, struct thrift *out)
+{
+	struct cursor in = cursor_over(page->part);
+	struct thrift part;
+
+	thrift_read(&in, &part);
+	thrift_child(&part,
+		     page->kind == PAGE_DATA ? V1_STATISTICS : V2_STATISTICS,
+		     out);
+}
+
+int page_pass(struct page_stream *stream, const struct page *page,
+	      struct error *err)
+{
+	size_t have = MIN(ahead(stream).len, page->packed_bytes);
+	size_t rest = page->packed_bytes - have;
+
+	if (rest > stream->unread.len)
+		return passes_the_end(err);
+	stream->ahead_used += have;
+	stream->unread.offset += rest;
+	stream->unread.len -= rest;
+	return 0;
+}
+
+int page_load(struct page_stream *stream, struct page_source *source,
+	      struct page *page, struct error *err)
+{
+	struct span body;
+
+	TRY(take_body(stream, source, page->packed_bytes, &body, err));
+	stats_add(COUNT_PAGES_UNPACKED, 1);
+	return unpack_page(stream, body, page, err);
+}
+
 int page_next(struct page_stream *stream, struct page_source *source,
 	      struct page *out, struct error *err)
 {
-	while (ahead(stream).len || stream->unread.len) {
-		struct header header;
-		struct thrift raw;
-		struct span body;
+	int rc = page_peek(stream, source->file, out, err);
 
-		TRY(cancel_check(err));
-		TRY(take_header(stream, source->file, &raw, err));
-		TRY(parse_header(&raw, &header, out, err));
-		TRY(take_body(stream, source, header.packed_bytes, &body, err));
-		if (out->kind != PAGE_INDEX) {
-			TRY(unpack_page(stream, &header, body, out, err));
-			return 1;
-		}
-	}
-	return 0;
+	if (rc > 0)
+		TRY(page_load(stream, source, out, err));
+	return rc;
+}
+
+void page_stream_move(struct page_stream *stream, struct file_range range)
+{
+	stream->unread = range;
+	stream->ahead.len = stream->ahead_used = 0;
 }

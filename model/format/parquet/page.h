@@ -33,6 +33,13 @@ struct page {
 	size_t entry_count;
 	int64_t encoding;
 	struct page_levels repetitions, definitions;
+
+	struct file_range range; /* of the header and the body */
+	size_t packed_bytes, unpacked_bytes;
+	bool is_packed, has_checksum;
+	uint32_t checksum;
+	struct span part; /* of the header, for its kind; until it is loaded */
+
 	/* Valid until the next page. BUFFER_SLACK more bytes can be read. */
 	struct span bytes;
 };
@@ -66,6 +73,20 @@ void page_stream_release(struct page_stream *stream);
 /* Gives 1 with a data or dictionary page, or 0 at the end of the chunk. */
 MUST_CHECK int page_next(struct page_stream *stream, struct page_source *source,
 			 struct page *out, struct error *err);
+
+/* As page_next(), without `bytes`. page_load() or page_pass() must follow. */
+MUST_CHECK int page_peek(struct page_stream *stream, struct file *file,
+			 struct page *out, struct error *err);
+MUST_CHECK int page_load(struct page_stream *stream, struct page_source *source,
+			 struct page *page, struct error *err);
+MUST_CHECK int page_pass(struct page_stream *stream, const struct page *page,
+			 struct error *err);
+
+/* The Statistics struct, which may be empty, of a data page just peeked at. */
+void page_statistics(const struct page *page, struct thrift *out);
+
+/* Goes on with the pages in `range`, and no others. */
+void page_stream_move(struct page_stream *stream, struct file_range range);
 
 static inline bool page_is_deferred(const struct page_stream *stream)
 {

@@ -6,11 +6,12 @@
  */
 #include "model/format/parquet/parquet.h"
 
+#include "model/format/parquet/index.h"
 #include "model/format/parquet/leaf.h"
 
-struct parquet_reader {
-	struct reader reader;
-	struct footer footer;
+struct file_ranges {
+	struct file_range *items;
+	size_t count, capacity;
 };
 
 struct parquet_cursor {
@@ -59,9 +60,12 @@ static int add_leaf(struct parquet_cursor *c, size_t index,
 
 	if (rc == 0)
 		rc = leaf_init(&leaf, origin, wanted, &chunk, err);
-	if (rc == 0)
-		rc = vector_add(&c->leaves, err, leaf);
-	return origin_blame(origin, rc, err);
+	TRY(origin_blame(origin, rc, err));
+	leaf.row = c->cursor.rows.begin;
+	leaf.pages_build_on_another =
+		!trust_pages_apart(c->footer) &&
+		chunk_encodings(&chunk) >> ENCODING_DELTA_BYTES & 1;
+	return vector_add(&c->leaves, err, leaf);
 }
 
 /* For a group of which no leaf is wanted: the smallest gives its levels. */
@@ -112,15 +116,58 @@ static int plan(struct parquet_cursor *c, const struct projection *projection,
 					 add_leaf_for_levels(c, origin, err);
 }
 
-static int expect_chunks(struct parquet_cursor *c, struct file *file,
-			 struct error *err)
+static int read_places(struct parquet_cursor *c, struct file *file,
+		       struct error *err)
 {
-	SCOPED(vector_release) VECTOR(struct file_range) ranges = { 0 };
+	SCOPED(vector_release) struct file_ranges indexes = { 0 };
+	SCOPED(file_release) struct file *view = NULL;
 
 	for (size_t i = 0; i < c->leaves.count; i++)
-		TRY(vector_add(&ranges, err, c->leaves.items[i].pages.unread));
-	if (!ranges.count)
+		TRY(vector_add(&indexes, err,
+			       c->leaves.items[i].chunk.offset_index));
+	TRY(file_expect(file, indexes.items, indexes.count, &view, err));
+	for (size_t i = 0; i < c->leaves.count; i++) {
+		struct leaf *leaf = &c->leaves.items[i];
+
+		if (!leaf->pages_build_on_another)
+			TRY(page_places_read(&leaf->places, view, &leaf->chunk,
+					     c->cursor.rows, err));
+	}
+	return 0;
+}
+
+/* Adds the bytes that a leaf needs for `rows`. */
+static int plan_bytes(struct leaf *leaf, const struct row_ranges *rows,
+		      struct file_ranges *out, struct error *err)
+{
+	const struct page_place *places = leaf->places.items;
+	struct file_range front = leaf->chunk.range;
+
+	if (!leaf->places.count)
+		return vector_add(out, err, leaf->chunk.range);
+	front.len = places->bytes.offset - front.offset;
+	/* Some indexes count the dictionary in with the first page. */
+	leaf->unread_dictionary = front.len ? front : places->bytes;
+	if (leaf->wanted)
+		TRY(vector_add(out, err, front));
+	for (size_t i = 0; i < leaf->places.count; i++)
+		if (row_ranges_overlap(rows, places[i].rows))
+			TRY(vector_add(out, err, places[i].bytes));
+	return 0;
+}
+
+static int expect_pages(struct parquet_cursor *c, struct file *file,
+			struct error *err)
+{
+	SCOPED(vector_release) struct file_ranges ranges = { 0 };
+
+	if (!c->leaves.count)
 		return 0;
+	if (c->cursor.expected)
+		TRY(read_places(c, file, err));
+	for (size_t i = 0; i < c->leaves.count; i++)
+		TRY(plan_bytes(&c->leaves.items[i], c->cursor.expected, &ranges,
+			       err));
 	return file_expect(file, ranges.items, ranges.count,
 			   &c->context.source.file, err);
 }
@@ -131,10 +178,10 @@ static int parquet_begin(struct part_cursor *cursor,
 {
 	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
 
-	c->footer = &((const struct parquet_reader *)reader)->footer;
+	c->footer = footer_of(reader);
 	c->group = part;
 	TRY(plan_children(c, cursor->projection, err));
-	return expect_chunks(c, reader->file, err);
+	return expect_pages(c, reader->file, err);
 }
 
 static void parquet_end(struct part_cursor *cursor)
@@ -222,6 +269,20 @@ static int parquet_read(struct part_cursor *cursor, size_t rows,
 	return 0;
 }
 
+static int parquet_skip(struct part_cursor *cursor, uint64_t *row,
+			struct error *err)
+{
+	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
+
+	for (size_t i = 0; i < c->leaves.count; i++) {
+		struct leaf *leaf = &c->leaves.items[i];
+
+		TRY(origin_blame(leaf->origin,
+				 leaf_skip(leaf, &c->context, *row, err), err));
+	}
+	return 0;
+}
+
 const struct reader_ops parquet_reader_ops = {
 	.reader_bytes = sizeof(struct parquet_reader),
 	.cursor_bytes = sizeof(struct parquet_cursor),
@@ -230,4 +291,6 @@ const struct reader_ops parquet_reader_ops = {
 	.begin = parquet_begin,
 	.end = parquet_end,
 	.read = parquet_read,
+	.skip = parquet_skip,
+	.index = &parquet_index_ops,
 };

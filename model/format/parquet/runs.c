@@ -97,6 +97,14 @@ void runs_take_bytes(struct runs *runs, size_t count, uint8_t *out)
 	}
 }
 
+void runs_skip(struct runs *runs, size_t count)
+{
+	for (size_t n; count && (n = available(runs, count)); count -= n) {
+		runs->packed.next += n;
+		runs->left -= n;
+	}
+}
+
 bool runs_skip_equal(struct runs *runs, size_t count, uint64_t number)
 {
 	if (available(runs, count) < count || runs->is_packed ||

@@ -30,5 +30,7 @@ uint64_t runs_take(struct runs *runs, size_t count, uint64_t *out);
 /* For widths of at most 8. Only this knows `highest_bit_first`. */
 void runs_take_bytes(struct runs *runs, size_t count, uint8_t *out);
 
+void runs_skip(struct runs *runs, size_t count);
+
 /* Skips the next `count` numbers if one run makes them all `number`. */
 bool runs_skip_equal(struct runs *runs, size_t count, uint64_t number);

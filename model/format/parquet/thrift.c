@@ -156,13 +156,18 @@ int64_t thrift_number(const struct thrift *s, unsigned id, int64_t fallback)
 	}
 }
 
+bool thrift_has_string(const struct thrift *s, unsigned id)
+{
+	return thrift_has(s, id) && s->fields[id].type == WIRE_STRING;
+}
+
 struct span thrift_string(const struct thrift *s, unsigned id)
 {
 	struct cursor in;
 
 	if (find(s, id, &in) != WIRE_STRING)
 		return SPAN("");
-	return cursor_take(&in, cursor_varint(&in));
+	return thrift_next_string(&in);
 }
 
 void thrift_child(const struct thrift *s, unsigned id, struct thrift *out)
@@ -174,7 +179,9 @@ void thrift_child(const struct thrift *s, unsigned id, struct thrift *out)
 		thrift_read(&in, out);
 }
 
-size_t thrift_list(const struct thrift *s, unsigned id, struct cursor *items)
+/* A list whose items are of a type from `first` to `last`. */
+static size_t find_list(const struct thrift *s, unsigned id, enum wire first,
+			enum wire last, struct cursor *items)
 {
 	enum wire type;
 	size_t count;
@@ -182,5 +189,26 @@ size_t thrift_list(const struct thrift *s, unsigned id, struct cursor *items)
 	if (find(s, id, items) != WIRE_LIST)
 		return 0;
 	count = take_list_header(items, &type);
-	return type == WIRE_STRUCT ? count : 0;
+	return type >= first && type <= last ? count : 0;
+}
+
+size_t thrift_list(const struct thrift *s, unsigned id, struct cursor *items)
+{
+	return find_list(s, id, WIRE_STRUCT, WIRE_STRUCT, items);
+}
+
+size_t thrift_numbers(const struct thrift *s, unsigned id, struct cursor *items)
+{
+	return find_list(s, id, WIRE_I16, WIRE_I64, items);
+}
+
+size_t thrift_booleans(const struct thrift *s, unsigned id,
+		       struct cursor *items)
+{
+	return find_list(s, id, WIRE_TRUE, WIRE_FALSE, items);
+}
+
+size_t thrift_strings(const struct thrift *s, unsigned id, struct cursor *items)
+{
+	return find_list(s, id, WIRE_STRING, WIRE_STRING, items);
 }

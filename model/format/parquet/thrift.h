@@ -35,8 +35,28 @@ static inline unsigned thrift_choice(const struct thrift *s)
 /* An integer of any width, an enum or a boolean. */
 int64_t thrift_number(const struct thrift *s, unsigned id, int64_t fallback);
 
+bool thrift_has_string(const struct thrift *s, unsigned id);
+
 /* Each of these gives an empty result for a field that is absent. */
 struct span thrift_string(const struct thrift *s, unsigned id);
 void thrift_child(const struct thrift *s, unsigned id, struct thrift *out);
 /* Gives the length of a list of structs, and leaves `items` at the first. */
 size_t thrift_list(const struct thrift *s, unsigned id, struct cursor *items);
+
+/* Likewise for lists of other types. Numbers are taken by cursor_zigzag(). */
+size_t thrift_numbers(const struct thrift *s, unsigned id,
+		      struct cursor *items);
+size_t thrift_booleans(const struct thrift *s, unsigned id,
+		       struct cursor *items);
+size_t thrift_strings(const struct thrift *s, unsigned id,
+		      struct cursor *items);
+
+static inline bool thrift_next_boolean(struct cursor *items)
+{
+	return cursor_byte(items) == 1;
+}
+
+static inline struct span thrift_next_string(struct cursor *items)
+{
+	return cursor_take(items, cursor_varint(items));
+}
