@@ -3,6 +3,7 @@
 #include "fs/report/humanize.h"
 #include "fs/report/partitions.h"
 #include "fs/report/reports.h"
+#include "model/manifest/shortfall.h"
 
 /* The thresholds, which docs/tree.md repeats. */
 #define DEFAULT_TARGET_BYTES (512 * (int64_t)MIB)
@@ -37,6 +38,25 @@ static void report(struct exam *exam, const char *title)
 static void advise(struct exam *exam, const char *command)
 {
 	buffer_printf(exam->out, "\n   In Spark: %s\n", command);
+}
+
+static void check_shortfall(struct exam *exam)
+{
+	const struct fileset *set = exam->totals.set;
+	struct file_tally tally = file_tally_of(&set->group);
+	struct shortfall shortfall;
+
+	if (!set->list || !shortfall_find(&shortfall, exam->metadata->current,
+					  set->list, &tally))
+		return;
+	report(exam,
+	       "Warning: the current snapshot has fewer files than it records");
+	buffer_printf(
+		exam->out,
+		"Here %s.\n   Writers' counts do slip, and engines read the "
+		"table as it is read here.\n   But if a manifest or its "
+		"list was cut short, rows are missing.\n",
+		shortfall.text);
 }
 
 static void check_small_files(struct exam *exam)
@@ -197,6 +217,7 @@ static int render(const struct subject *subject, struct buffer *out,
 			.text,
 		humanize_counted((int64_t)metadata->snapshots.count, "snapshot")
 			.text);
+	check_shortfall(&exam);
 	check_small_files(&exam);
 	check_deletes(&exam);
 	check_skew(&exam);

@@ -154,6 +154,7 @@ static int render_unreferenced(const struct subject *subject,
 
 	TRY(table_surely_latest(subject->table, &metadata, err));
 	TRY(reachable_get(metadata, REACHABLE_FRESH, &reachable, err));
+	TRY(reachable_check_sure(reachable, err));
 	TRY(storage_listing_take(&listing, metadata->context, err));
 	TRY(storage_listing_keep_unreferenced(&listing, metadata, reachable,
 					      err));

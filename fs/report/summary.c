@@ -1,10 +1,11 @@
-/*
- * A snapshot's summary.txt. It opens no file, unless totals are not recorded.
- */
-
+/* A snapshot's summary.txt. */
+#include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/specs.h"
+#include "model/manifest/list_cut.h"
+#include "model/manifest/shortfall.h"
 
+#define MOST_MANIFESTS_CHECKED 100
 #define MOST_COLUMNS_NAMED 6
 
 enum column_trap {
@@ -187,6 +188,53 @@ static void put_warnings(struct page *page,
 			    "the old location.\n");
 }
 
+/*
+ * Gives 1 if there is one. Where the list agrees with the totals, manifests are
+ * opened only if they are few and near.
+ */
+static int find_shortfall(const struct subject *subject, struct shortfall *out,
+			  struct error *err)
+{
+	SCOPED(memo_release) const struct manifest_list *list = NULL;
+	SCOPED(manifest_group_release) struct manifest_group group = { 0 };
+	struct file_tally tally;
+
+	TRY(manifest_list_get(subject->context, subject->snapshot, &list, err));
+	if (!list_cut_is_possible(list, subject->snapshot) &&
+	    (list->files.count > MOST_MANIFESTS_CHECKED ||
+	     !cost_few_files(subject)))
+		return 0;
+	for (size_t i = 0; i < list->files.count; i++)
+		TRY(vector_add(&group.files, err, &list->files.items[i]));
+	TRY(manifest_group_load(&group, subject->context, err));
+	tally = file_tally_of(&group);
+	shortfall_log(subject->snapshot, list, &tally);
+	return shortfall_find(out, subject->snapshot, list, &tally);
+}
+
+static int put_shortfall(const struct subject *subject, struct buffer *out,
+			 struct error *err)
+{
+	struct shortfall shortfall;
+	int rc = find_shortfall(subject, &shortfall, err);
+
+	/* The rest of the page is most wanted when the files are damaged. */
+	if (rc == -ENODATA || rc == -EBADMSG || rc == -ENOTSUP ||
+	    rc == -EFBIG) {
+		buffer_puts(out,
+			    "\nWarning: the totals could not be checked: ");
+		escape_line(out, span_of(err->message));
+		buffer_putc(out, '\n');
+		return 0;
+	}
+	if (rc > 0)
+		buffer_printf(out,
+			      "\nWarning: %s.\nWriters' counts do slip, but if "
+			      "a file was cut short, rows are missing.\n",
+			      shortfall.text);
+	return MIN(rc, 0);
+}
+
 static void put_recorded(struct buffer *out, const struct snapshot *snapshot)
 {
 	static const char *const shown[] = {
@@ -241,9 +289,11 @@ static int render(const struct subject *subject, struct buffer *out,
 			   s.total_delete_files);
 	put_counts(out, "Size", humanize_bytes, s.added_files_size,
 		   s.removed_files_size, s.total_files_size);
+	TRY(put_shortfall(subject, out, err));
 	put_warnings(&page, &s);
 	put_recorded(out, subject->snapshot);
 	return 0;
 }
 
-const struct report snapshot_summary_txt = { DEPENDS_ON_CONTEXT, render };
+const struct report snapshot_summary_txt = { DEPENDS_ON_CONTEXT, render,
+					     .is_cheap = cost_few_files };

@@ -73,6 +73,7 @@ int expiry_plan(struct expiry *expiry, const struct metadata *metadata,
 		int64_t limit_ms, struct error *err)
 {
 	TRY(reachable_get(metadata, REACHABLE_CACHED, &expiry->reachable, err));
+	TRY(reachable_check_sure(expiry->reachable, err));
 	expiry->retained = calloc(metadata->snapshots.count + 1, sizeof(bool));
 	if (!expiry->retained)
 		return error_memory(err);

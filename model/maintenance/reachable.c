@@ -2,7 +2,7 @@
 
 #include "model/base/parallel.h"
 #include "model/io/location.h"
-#include "model/manifest/fileset.h"
+#include "model/manifest/shortfall.h"
 
 /* How many manifest lists are read at a time. */
 #define LISTS_AT_ONCE 64
@@ -25,6 +25,7 @@ struct builder {
 	struct map recorded;
 	VECTOR(uint32_t) file_of;
 	VECTOR(uint32_t) bundle_of; /* for a manifest; else REACH_NOBODY */
+	VECTOR(struct manifest_census) censuses; /* by bundle */
 	struct buffer location, real;
 };
 
@@ -97,6 +98,7 @@ static int note(struct builder *b, struct span recorded, uint8_t kind,
 static int add_bundle(struct builder *b, size_t index,
 		      struct reachable_bundle **out, struct error *err)
 {
+	TRY(vector_add(&b->censuses, err, (struct manifest_census){ 0 }));
 	TRY(vector_add(&b->reachable->bundles, err,
 		       (struct reachable_bundle){ 0 }));
 	*out = &b->reachable->bundles.items[b->reachable->bundles.count - 1];
@@ -117,6 +119,9 @@ static int read_manifest(struct builder *b, const struct manifest_file *file,
 	TRY(tolerate(b, manifest_get(b->context, file, &manifest, err)));
 	b->bundle_of.items[index] = (uint32_t)b->reachable->bundles.count;
 	TRY(add_bundle(b, index, &bundle, err));
+	if (manifest)
+		b->censuses.items[b->censuses.count - 1] =
+			manifest_census(manifest);
 	for (size_t i = 0; manifest && i < manifest->entries.count; i++) {
 		const struct manifest_entry *entry =
 			&manifest->entries.items[i];
@@ -154,7 +159,8 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 				*own;
 	const struct snapshot *snapshot =
 		b->metadata->snapshots.items[b->snapshot];
-	size_t index, live = 0;
+	struct file_tally tally = { 0 };
+	size_t index;
 
 	jscan_put_text(&recorded, snapshot_details(snapshot).manifest_list);
 	TRY(buffer_check(&recorded, err));
@@ -177,14 +183,16 @@ static int add_snapshot(struct builder *b, const struct manifest_list *list,
 			TRY(read_manifest(b, file, index, err));
 		TRY(vector_add(&bundles->members, err,
 			       b->bundle_of.items[index]));
-		live += b->reachable->bundles.items[b->bundle_of.items[index]]
-				.members.count -
-			1;
+		file_tally_add(&tally, file,
+			       b->censuses.items[b->bundle_of.items[index]]);
 	}
 	vector_trim(&bundles->members);
-	return b->tolerant ? 0 :
-			     fileset_check_total(snapshot, list, FILES_ALL,
-						 live, err);
+	if (b->reachable->doubt ||
+	    shortfall_rule_out_cut(snapshot, list, &tally, err) == 0)
+		return 0;
+	b->reachable->doubt =
+		arena_copy(&b->reachable->arena, span_of(err->message));
+	return b->reachable->doubt ? 0 : error_memory(err);
 }
 
 static int load_list(void *context, size_t index, struct error *err)
@@ -255,6 +263,7 @@ static void builder_release(struct builder *b)
 	map_release(&b->recorded);
 	vector_release(&b->file_of);
 	vector_release(&b->bundle_of);
+	vector_release(&b->censuses);
 	buffer_release(&b->location);
 	buffer_release(&b->real);
 }
@@ -319,4 +328,10 @@ int reachable_get(const struct metadata *metadata, enum reachable_mode mode,
 	digest_add_number(&key, mode);
 	return memo_get(table_context_cache(metadata->context), &kind, key,
 			&input, out, err);
+}
+
+int reachable_check_sure(const struct reachable *reachable, struct error *err)
+{
+	return reachable->doubt ? error_damaged(err, "%s", reachable->doubt) :
+				  0;
 }

@@ -40,12 +40,14 @@ struct reachable {
 	struct memo memo;
 	VECTOR(struct reachable_file) files;
 	VECTOR(struct reachable_bundle)
-		bundles; /* each with numbers of files */
+	bundles; /* each with numbers of files */
 	/* For each of the version's snapshots, numbers of bundles. */
 	struct reachable_bundle *snapshots;
 	size_t snapshot_count;
 
 	VECTOR(struct reachable_statistics) statistics;
+
+	const char *doubt; /* why files may be lacking here, or NULL */
 
 	struct map locations; /* numbers the files */
 	struct arena arena;
@@ -62,6 +64,10 @@ enum reachable_mode {
 MUST_CHECK int reachable_get(const struct metadata *metadata,
 			     enum reachable_mode mode,
 			     const struct reachable **out, struct error *err);
+
+/* For what people delete by: fails if a file that was cut could hide some. */
+MUST_CHECK int reachable_check_sure(const struct reachable *reachable,
+				    struct error *err);
 
 const char *reachable_kind_name(uint8_t kind);
 

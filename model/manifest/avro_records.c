@@ -3,6 +3,11 @@
 #include <inttypes.h>
 
 #include "model/base/limits.h"
+#include "model/manifest/field_ids.h"
+
+/* Avro's libraries end a block at about 16 kB or more; Go's, at a count. */
+#define LEAST_FULL_BLOCK_BYTES 15000
+#define GO_FULL_BLOCK_RECORDS 100
 
 /* The bytes, or else the open file if it is too large to keep. */
 struct cached_bytes {
@@ -62,6 +67,7 @@ static int build_schema(void *value, const void *json, struct error *err)
 
 	TRY(datum_schema_parse(&parsed->root, *(const struct span *)json,
 			       &parsed->arena, err));
+	field_ids_supply(parsed->root);
 	parsed->memo.bytes = parsed->arena.bytes;
 	return 0;
 }
@@ -118,6 +124,22 @@ int avro_records_corrupt(const struct avro_records *r, struct error *err)
 			     r->count);
 }
 
+/* Blocks before the last show when the writer takes one for full. */
+static void note_block(struct avro_records *r,
+		       const struct container_block *block)
+{
+	if (r->count)
+		r->has_room = block->count < r->fewest_records &&
+			      block->records.len < r->fewest_bytes / 4 * 3;
+	else
+		r->has_room = block->count != GO_FULL_BLOCK_RECORDS &&
+			      block->records.len < LEAST_FULL_BLOCK_BYTES;
+	if (!r->count || block->count < r->fewest_records)
+		r->fewest_records = block->count;
+	if (!r->count || block->records.len < r->fewest_bytes)
+		r->fewest_bytes = block->records.len;
+}
+
 int avro_records_next(struct avro_records *r, struct error *err)
 {
 	if (r->in.failed || (!r->left_in_block && cursor_left(&r->in)))
@@ -128,6 +150,8 @@ int avro_records_next(struct avro_records *r, struct error *err)
 
 		if (rc <= 0)
 			return rc;
+		if (block.count)
+			note_block(r, &block);
 		r->in = cursor_over(block.records);
 		r->left_in_block = block.count;
 	}

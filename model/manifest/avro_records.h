@@ -14,6 +14,11 @@ struct avro_records {
 	struct cursor in; /* at the current record, for the caller to decode */
 	struct container container;
 	uint64_t count; /* begun so far */
+	/*
+	 * The latest block is not full. A writer ends a block early only when
+	 * it is, so a file that ends with this one has not been cut.
+	 */
+	bool has_room;
 
 	bool sound; /* the caller sets it, or the bytes leave the cache */
 
@@ -22,6 +27,7 @@ struct avro_records {
 	struct cached_bytes *content;
 	struct parsed_schema *parsed;
 	uint64_t left_in_block;
+	uint64_t fewest_records, fewest_bytes; /* in a block so far */
 };
 
 /* `location` has been resolved. */

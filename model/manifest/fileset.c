@@ -1,10 +1,9 @@
 #include "model/manifest/fileset.h"
 
-#include <inttypes.h>
-
 #include "model/base/stats.h"
 #include "model/io/location.h"
 #include "model/manifest/multiset.h"
+#include "model/manifest/shortfall.h"
 
 struct digest fileset_identity(const struct fileset_query *query)
 {
@@ -76,31 +75,6 @@ static int load_group(struct manifest_group *group,
 	return manifest_group_load(group, query->context, err);
 }
 
-static bool is_whole(const struct fileset_query *query)
-{
-	return !query->partition && !query->manifest && !query->subtracts;
-}
-
-/* Where a list has no counts, only all of its files together can show a cut. */
-static int get_list(const struct fileset_query *query,
-		    const struct snapshot *snapshot,
-		    const struct manifest_list **out, struct error *err)
-{
-	SCOPED(memo_release) const struct fileset *whole = NULL;
-
-	TRY(manifest_list_get(query->context, snapshot, out, err));
-	for (size_t i = 0;
-	     !is_whole(query) && !query->manifest && i < (*out)->files.count;
-	     i++)
-		if (manifest_file_live((*out)->files.items[i].files) == UNKNOWN)
-			return fileset_get(
-				&(struct fileset_query){ query->context,
-							 snapshot,
-							 query->content },
-				&whole, err);
-	return 0;
-}
-
 static int load_manifests(struct fileset *set,
 			  const struct fileset_query *query,
 			  struct multiset *others, struct error *err)
@@ -109,10 +83,17 @@ static int load_manifests(struct fileset *set,
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
 
 	if (query->snapshot)
-		TRY(get_list(query, query->snapshot, &set->list, err));
+		TRY(manifest_list_get(query->context, query->snapshot,
+				      &set->list, err));
 	if (query->subtracts && query->other)
-		TRY(get_list(query, query->other, &other, err));
+		TRY(manifest_list_get(query->context, query->other, &other,
+				      err));
 	TRY(load_group(&set->group, query, set->list, other, err));
+	if (query->snapshot) {
+		struct file_tally tally = file_tally_of(&set->group);
+
+		shortfall_log(query->snapshot, set->list, &tally);
+	}
 	if (!other || !set->group.files.count)
 		return 0;
 	TRY(load_group(&theirs, query, other, set->list, err));
@@ -124,28 +105,6 @@ static int load_manifests(struct fileset *set,
 					&theirs.manifests[i]->entries.items[k]),
 				err));
 	return 0;
-}
-
-int fileset_check_total(const struct snapshot *snapshot,
-			const struct manifest_list *list,
-			enum fileset_content content, size_t found,
-			struct error *err)
-{
-	struct least_files least = manifest_list_least(snapshot);
-	int64_t total = least.all;
-
-	if (content != FILES_ALL)
-		total = content == FILES_DATA ? least.data : least.deletes;
-	if ((int64_t)found >= total)
-		return 0;
-	return error_damaged(
-		err,
-		"a manifest is cut short: found %zu of the snapshot's %" PRId64
-		" files, in %s%s",
-		found, total,
-		list->files.count ? list->files.items[0].path.data :
-				    "no manifest",
-		list->files.count > 1 ? " and others" : "");
 }
 
 static struct span location_at(const void *entries, size_t index)
@@ -181,10 +140,6 @@ static int build(void *value, const void *input, struct error *err)
 				count_add(set->size_bytes, entry->size_bytes);
 		}
 	}
-	if (query->snapshot && is_whole(query))
-		TRY(fileset_check_total(query->snapshot, set->list,
-					query->content, set->entries.count,
-					err));
 	set->names = (struct file_names){ set->entries.items,
 					  set->entries.count, location_at };
 	TRY(file_names_build(&set->names, err));

@@ -45,9 +45,3 @@ MUST_CHECK int fileset_get(const struct fileset_query *query,
 const struct manifest_file *
 fileset_manifest_of(const struct fileset *set,
 		    const struct manifest_entry *entry);
-
-/* Fails if `found` live files are fewer than the snapshot's summary counts. */
-MUST_CHECK int fileset_check_total(const struct snapshot *snapshot,
-				   const struct manifest_list *list,
-				   enum fileset_content content, size_t found,
-				   struct error *err);

@@ -37,6 +37,17 @@ int manifest_identity(const struct table_context *context,
 	return buffer_check(&key, err);
 }
 
+static bool is_open_ended(const struct avro_records *records, int64_t length)
+{
+	int64_t size = (int64_t)records->container.size;
+
+	if (size == length)
+		return false;
+	/* PyIceberg gives each entry a block, so a lone one shows nothing. */
+	return !records->has_room ||
+	       (records->count == 1 && (size < length || length == UNKNOWN));
+}
+
 static int read_entries(struct manifest *manifest, const struct input *in,
 			const char *location, struct error *err)
 {
@@ -53,6 +64,8 @@ static int read_entries(struct manifest *manifest, const struct input *in,
 			TRY(vector_add(&manifest->entries, err, entry));
 	vector_trim(&manifest->entries);
 	manifest->size_bytes = reader.records.container.size;
+	manifest->is_open_ended =
+		is_open_ended(&reader.records, in->file->length);
 	manifest->memo.bytes =
 		vector_bytes(&manifest->entries) + manifest->arena.bytes;
 	return more;

@@ -7,6 +7,7 @@ struct manifest {
 	struct memo memo;
 	VECTOR(struct manifest_entry) entries; /* without the deleted ones */
 	uint64_t size_bytes;
+	bool is_open_ended; /* nothing in it or its row rules out a cut */
 	struct arena arena;
 };
 

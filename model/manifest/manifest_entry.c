@@ -312,8 +312,11 @@ static int finish(struct draft *d)
 	if (!entry->format || !entry->path)
 		return error_memory(d->err);
 	entry->path_len = (uint16_t)d->path.len;
-	entry->status = (uint8_t)d->status;
-	entry->content = (uint8_t)d->content;
+	entry->status = (unsigned)d->status & 3U;
+	entry->content = (unsigned)d->content & 3U;
+	entry->schema_id = d->status == STATUS_ADDED ?
+				   r->schema_id & ENTRY_NO_SCHEMA :
+				   ENTRY_NO_SCHEMA;
 	entry->ordinal = (uint32_t)(r->records.count - 1);
 	inherit(d);
 	TRY(keep_partition(d));
@@ -372,6 +375,19 @@ int manifest_reader_next(struct manifest_reader *reader, bool fully,
 			1;
 }
 
+static unsigned header_schema_id(const struct container *container)
+{
+	struct span schema = container_header(container, "schema"), json;
+	const struct jscan_field key = { SPAN("schema-id"), &json };
+	int64_t id = UNKNOWN;
+
+	if (!span_to_int64(container_header(container, "schema-id"), &id) &&
+	    schema.len &&
+	    jscan_object(schema.data, schema.data + schema.len, &key, 1))
+		id = jscan_int64_or(json, UNKNOWN);
+	return (unsigned)MIN((uint64_t)id, ENTRY_NO_SCHEMA);
+}
+
 int manifest_reader_open(struct manifest_reader *reader,
 			 const struct table_context *context,
 			 const struct manifest_file *file, const char *location,
@@ -382,6 +398,7 @@ int manifest_reader_open(struct manifest_reader *reader,
 	reader->file = file;
 	reader->next_row_id = file->first_row_id;
 	TRY(avro_records_open(&reader->records, context, location, err));
+	reader->schema_id = header_schema_id(&reader->records.container);
 	/* Where v1 embeds its manifests, no list says which spec each has. */
 	if (spec_id == UNKNOWN &&
 	    !span_to_int64(container_header(&reader->records.container,

@@ -21,6 +21,8 @@ struct delete_target {
 	int64_t offset, size_bytes; /* of a deletion vector, or UNKNOWN */
 };
 
+#define ENTRY_NO_SCHEMA 0xfff
+
 /* The fields that listings and scans need, with inheritance applied. */
 struct manifest_entry {
 	const char *path;   /* as recorded */
@@ -33,8 +35,10 @@ struct manifest_entry {
 	int64_t sequence_number; /* UNKNOWN if it cannot be inherited */
 	uint32_t ordinal;	 /* in its manifest */
 	uint16_t path_len;
-	uint8_t status;
-	uint8_t content;
+	unsigned status : 2;
+	unsigned content : 2;
+	/* The schema of the manifest that added it, if that is this one. */
+	unsigned schema_id : 12;
 };
 
 static inline struct span
@@ -88,6 +92,7 @@ struct manifest_reader {
 	struct avro_records records;
 	const struct manifest_file *file;
 	int64_t next_row_id;
+	unsigned schema_id; /* from the header, or ENTRY_NO_SCHEMA */
 	const char *last_format;
 	struct map tuples; /* the partitions seen, by their encoding */
 	VECTOR(const struct partition *) partitions;

@@ -1,10 +1,10 @@
 #include "model/manifest/manifest_list.h"
 
-#include <inttypes.h>
-
 #include "model/base/limits.h"
 #include "model/base/stats.h"
 #include "model/manifest/avro_records.h"
+#include "model/manifest/list_cut.h"
+#include "model/table/history.h"
 
 /* Field ids, from the specification. */
 enum {
@@ -31,6 +31,7 @@ enum {
 struct input {
 	const struct table_context *context;
 	const struct snapshot *snapshot;
+	bool is_witness; /* read only to check its child's list against */
 };
 
 static const struct manifest_file unrecorded = {
@@ -158,51 +159,30 @@ static int read_row(struct manifest_list *list, struct avro_records *r,
 	return vector_add(&list->files, err, file);
 }
 
-struct least_files manifest_list_least(const struct snapshot *snapshot)
-{
-	struct snapshot_summary summary = snapshot_summary(snapshot);
-	int64_t data = MAX(summary.total_data_files, 0);
-	int64_t deletes = MAX(summary.total_delete_files, 0);
+static int get(const struct input *input, const struct manifest_list **out,
+	       struct error *err);
 
-	/*
-	 * DuckDB has counted delete files as data files, and dropped their own
-	 * total. Later commits inherit both faults, whoever makes them.
-	 */
-	if (summary.total_delete_files == UNKNOWN &&
-	    snapshot_details(snapshot).sequence_number > 0)
-		return (struct least_files){
-			.all = MAX(summary.added_data_files, 0)
-		};
-	return (struct least_files){ data, deletes, count_add(data, deletes) };
-}
-
-static int check_count(int64_t live, int64_t least, const char *noun,
+static int check_whole(const struct manifest_list *list, const struct input *in,
 		       struct error *err)
 {
-	if (live == UNKNOWN || live >= least)
+	SCOPED(memo_release) const struct manifest_list *before = NULL;
+	struct snapshot *parent;
+	int rc = 0;
+
+	if (in->is_witness || !list_cut_is_possible(list, in->snapshot))
 		return 0;
-	return error_damaged(err,
-			     "cut short: it counts %" PRId64
-			     " live %s, and its snapshot %" PRId64,
-			     live, noun, least);
-}
-
-/* A list cut between two blocks looks whole; only the snapshot can tell. */
-static int check_totals(const struct manifest_list *list,
-			const struct snapshot *snapshot, struct error *err)
-{
-	struct least_files least = manifest_list_least(snapshot);
-	int64_t data = 0, deletes = 0;
-
-	for (size_t i = 0; i < list->files.count; i++) {
-		const struct manifest_file *file = &list->files.items[i];
-		int64_t *live = file->holds_deletes ? &deletes : &data;
-
-		*live = count_add(*live, manifest_file_live(file->files));
-	}
-	TRY(check_count(data, least.data, "data files", err));
-	TRY(check_count(deletes, least.deletes, "delete files", err));
-	return check_count(count_add(data, deletes), least.all, "files", err);
+	parent =
+		history_snapshot(in->context->history, in->snapshot->parent_id);
+	if (parent)
+		rc = get(&(struct input){ .context = in->context,
+					  .snapshot = parent,
+					  .is_witness = true },
+			 &before, err);
+	snapshot_unref(parent);
+	/* What is wrong with the parent's list is no fault of this one. */
+	if (rc < 0 && rc != -ENODATA && rc != -EBADMSG && rc != -ENOTSUP)
+		return rc;
+	return list_cut_check(list, in->snapshot, before, err);
 }
 
 static int read_file(struct manifest_list *list, const struct input *in,
@@ -216,9 +196,10 @@ static int read_file(struct manifest_list *list, const struct input *in,
 	while ((more = avro_records_next(&r, err)) > 0)
 		TRY(read_row(list, &r, err));
 	TRY(more);
-	TRY(check_totals(list, in->snapshot, err));
+	TRY(check_whole(list, in, err));
+	list->is_open_ended = !r.has_room;
 	list->size_bytes = r.container.size;
-	r.sound = true;
+	r.sound = !in->is_witness || !list_cut_is_possible(list, in->snapshot);
 	return 0;
 }
 
@@ -264,6 +245,7 @@ static int build(void *value, const void *input, struct error *err)
 	} else {
 		rc = read_embedded(list, details.manifests, err);
 	}
+	list->memo.bypass = in->is_witness;
 	list->memo.bytes = vector_bytes(&list->files) + list->arena.bytes;
 	return rc;
 }
@@ -276,17 +258,30 @@ static void clear(void *value)
 	arena_release(&list->arena);
 }
 
-int manifest_list_get(const struct table_context *context,
-		      const struct snapshot *snapshot,
-		      const struct manifest_list **out, struct error *err)
+static int get(const struct input *input, const struct manifest_list **out,
+	       struct error *err)
 {
 	static const struct memo_kind kind = { "manifest list",
 					       sizeof(struct manifest_list),
 					       build, clear };
-	const struct input input = { context, snapshot };
-	struct digest key = context->place;
+	struct cache *cache = table_context_cache(input->context);
+	struct digest key = input->context->place;
 
-	digest_add(&key, snapshot_identity(snapshot));
-	return memo_get(table_context_cache(context), &kind, key, &input, out,
-			err);
+	digest_add(&key, snapshot_identity(input->snapshot));
+	/* A witness goes unchecked, or one slip would load every ancestor. */
+	if (input->is_witness) {
+		*out = memo_peek(cache, &kind, key);
+		if (*out)
+			return 0;
+		digest_add_text(&key, "witness");
+	}
+	return memo_get(cache, &kind, key, input, out, err);
+}
+
+int manifest_list_get(const struct table_context *context,
+		      const struct snapshot *snapshot,
+		      const struct manifest_list **out, struct error *err)
+{
+	return get(&(struct input){ .context = context, .snapshot = snapshot },
+		   out, err);
 }

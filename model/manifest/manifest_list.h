@@ -28,6 +28,7 @@ struct manifest_list {
 	struct memo memo;
 	VECTOR(struct manifest_file) files; /* as recorded: newest first */
 	uint64_t size_bytes; /* 0 if the snapshot embeds its manifests */
+	bool is_open_ended;  /* its blocks do not rule out a cut */
 	struct arena arena;
 };
 
@@ -36,13 +37,6 @@ MUST_CHECK int manifest_list_get(const struct table_context *context,
 				 const struct snapshot *snapshot,
 				 const struct manifest_list **out,
 				 struct error *err);
-
-/* The fewest live files that a snapshot's summary vouches for. */
-struct least_files {
-	int64_t data, deletes, all;
-};
-
-struct least_files manifest_list_least(const struct snapshot *snapshot);
 
 /* The sum of `files` or `rows` over live entries, or UNKNOWN. */
 int64_t manifest_file_live(const int64_t counts[STATUS_KINDS]);

@@ -1,22 +1,51 @@
 #include "model/manifest/partition_tuple.h"
 
-/* The spec's field for a member, or `field_count` if it has none. */
-static size_t match_by_id(const struct spec *spec,
-			  const struct datum_schema_member *member)
+#include "model/base/limits.h"
+
+enum matching {
+	BY_ID,
+	BY_NAME,
+	BY_POSITION,
+	MATCHINGS
+};
+
+/* The spec's field for a member, or at least `field_count` if it has none. */
+static size_t match(const struct spec *spec, const struct datum_schema *record,
+		    size_t at, enum matching how)
 {
+	const struct datum_schema_member *member = &record->members[at];
 	size_t i = 0;
 
-	while (i < spec->field_count && spec->fields[i].id != member->id)
+	if (how == BY_POSITION)
+		return record->member_count == spec->field_count ? at :
+								   SIZE_MAX;
+	while (i < spec->field_count &&
+	       (how == BY_ID ? spec->fields[i].id != member->id :
+			       strcmp(spec->fields[i].name, member->name) != 0))
 		i++;
 	return i;
 }
 
-/* Early writers numbered the members by position, whatever the spec said. */
-static bool ids_agree(const struct spec *spec,
-		      const struct datum_schema *record)
+/*
+ * Whether that finds a member for each field that has a value. Others may be
+ * left over, but not in a record of the spec's own width: early writers
+ * numbered the members by position, whatever the spec said.
+ */
+static bool fits(const struct spec *spec, const struct datum_schema *record,
+		 enum matching how)
 {
-	for (size_t i = 0; i < record->member_count; i++)
-		if (match_by_id(spec, &record->members[i]) == spec->field_count)
+	bool found[LIMIT_PARTITION_FIELDS] = { 0 };
+
+	for (size_t i = 0; i < record->member_count; i++) {
+		size_t index = match(spec, record, i, how);
+
+		if (index < spec->field_count)
+			found[index] = true;
+		else if (record->member_count == spec->field_count)
+			return false;
+	}
+	for (size_t i = 0; i < spec->field_count; i++)
+		if (!found[i] && spec->fields[i].transform != TRANSFORM_VOID)
 			return false;
 	return true;
 }
@@ -43,25 +72,21 @@ static int read_values(struct cursor *in, const struct spec *spec,
 		       struct partition_value *values, struct arena *arena,
 		       struct error *err)
 {
-	bool by_id = ids_agree(spec, record);
-	size_t needed = 0;
+	enum matching how = BY_ID;
 
-	for (size_t i = 0; i < spec->field_count; i++)
-		needed += spec->fields[i].transform != TRANSFORM_VOID;
-	for (size_t i = 0; needed && i < record->member_count &&
-			   (by_id || record->member_count == spec->field_count);
-	     i++) {
-		const struct datum_schema_member *member = &record->members[i];
-		size_t index = by_id ? match_by_id(spec, member) : i;
+	while (how < MATCHINGS && !fits(spec, record, how))
+		how++;
+	for (size_t i = 0; how < MATCHINGS && i < record->member_count; i++) {
+		const struct datum_schema *member = record->members[i].schema;
+		size_t index = match(spec, record, i, how);
 
-		if (spec->fields[index].transform == TRANSFORM_VOID) {
-			datum_skip(in, member->schema);
-			continue;
-		}
-		TRY(read_value(in, member->schema, &values[index], arena, err));
-		needed--;
+		if (index >= spec->field_count ||
+		    spec->fields[index].transform == TRANSFORM_VOID)
+			datum_skip(in, member);
+		else
+			TRY(read_value(in, member, &values[index], arena, err));
 	}
-	if (needed || in->failed)
+	if (how == MATCHINGS || in->failed)
 		return error_damaged(
 			err, "a partition does not fit the spec %d", spec->id);
 	return 0;

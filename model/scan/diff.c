@@ -138,6 +138,12 @@ static int plan_side(struct scan *scan, const struct diff_query *query,
 	return 0;
 }
 
+static bool is_under(const struct snapshot *snapshot,
+		     const struct schema *schema)
+{
+	return !snapshot || snapshot_details(snapshot).schema_id == schema->id;
+}
+
 static int build(void *value, const void *input, struct error *err)
 {
 	const struct diff_query *query = input;
@@ -145,13 +151,17 @@ static int build(void *value, const void *input, struct error *err)
 	size_t removing;
 
 	scan_init(scan, query->context, query->schema);
+	/* Rows from under another schema need not have what this requires. */
+	if (!is_under(query->from, query->schema) ||
+	    !is_under(query->to, query->schema))
+		TRY(field_make_optional(&scan->columns, &scan->arena, err));
 	TRY(plan_side(scan, query, CHANGE_DELETE, err));
 	removing = scan->tasks.count;
 	TRY(plan_side(scan, query, CHANGE_INSERT, err));
 	if (removing && removing < scan->tasks.count)
 		TRY(diff_match(scan, err));
-	scan->memo.bytes =
-		vector_bytes(&scan->tasks) + vector_bytes(&scan->held);
+	scan->memo.bytes = vector_bytes(&scan->tasks) +
+			   vector_bytes(&scan->held) + scan->arena.bytes;
 	for (size_t i = 0; i < scan->tasks.count; i++)
 		scan->memo.bytes += bitmap_bytes(scan->tasks.items[i].only);
 	return 0;

@@ -34,6 +34,57 @@ static int prune(struct field *out, const struct field *parent, int32_t id,
 	return 0;
 }
 
+/*
+ * Turns a copy of a file's field, and the path of structs above it, into a
+ * table's. The type is the widest, as the column may have been promoted.
+ */
+static int adopt(struct field *field, struct arena *arena, struct error *err)
+{
+	field->name = arena_copy(arena, span_of(field->name));
+	field->type_name = NULL;
+	field->origin = NULL;
+	if (field->type.kind == TYPE_INT)
+		field->type.kind = TYPE_LONG;
+	else if (field->type.kind == TYPE_FLOAT)
+		field->type.kind = TYPE_DOUBLE;
+	else if (field->type.kind == TYPE_DECIMAL)
+		field->type.precision = DECIMAL_MAX_DIGITS;
+	else if (field->type.kind == TYPE_TIME ||
+		 type_is_timestamp(field->type))
+		field->type.scale = field->type.scale == 9 ? 9 : 6;
+	if (!field->name)
+		return error_memory(err);
+	return field->child_count ? adopt(field->children, arena, err) : 0;
+}
+
+/* For a column that was dropped, and whose schemas have all expired. */
+static int prune_from_file(struct field *out,
+			   const struct table_context *context,
+			   const struct manifest_entry *entry, int32_t id,
+			   struct arena *arena, struct error *err)
+{
+	static const struct field nothing = { .id = FIELD_NO_ID,
+					      .name = "",
+					      .type = { TYPE_STRUCT } };
+	SCOPED(datafile_release) struct datafile file = { 0 };
+	const struct field *held;
+	int found;
+
+	TRY(datafile_open(&file, context, entry, &nothing, err));
+	held = field_find(&file.reader->root, id);
+	found = held && !type_is_nested(held->type) ?
+			prune(out, &file.reader->root, id, arena, err) :
+			0;
+	if (!found)
+		found = error_damaged(
+			err,
+			"neither it nor any schema has a column with the "
+			"equality id %d",
+			id);
+	return datafile_blame(&file, found < 0 ? found : adopt(out, arena, err),
+			      err);
+}
+
 int equality_columns(struct field *out, const struct table_context *context,
 		     const struct schema *schema,
 		     const struct manifest_entry *entry, struct arena *arena,
@@ -58,16 +109,13 @@ int equality_columns(struct field *out, const struct table_context *context,
 			found = prune(&out->children[i],
 				      &context->schemas.items[k]->root,
 				      target->equality_ids[i], arena, err);
-		if (found <= 0)
-			return found ? found :
-				       error_damaged(err,
-						     "delete file %s: no "
-						     "schema has a column with "
-						     "the equality id %d",
-						     entry->path,
-						     target->equality_ids[i]);
+		TRY(found ? found :
+			    prune_from_file(&out->children[i], context, entry,
+					    target->equality_ids[i], arena,
+					    err));
 	}
-	return 0;
+	/* Data files from before a key was added, or after, lack it. */
+	return field_make_optional(out, arena, err);
 }
 
 static int add_keys(struct digest_table *keys, const struct digest *digests,

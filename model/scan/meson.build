@@ -1,5 +1,6 @@
 sources += files(
   'cell.c',
+  'column_names.c',
   'constant.c',
   'datafile.c',
   'delete_index.c',

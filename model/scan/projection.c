@@ -1,11 +1,11 @@
 #include "model/scan/projection.h"
 
+#include "model/scan/column_names.h"
 #include "model/scan/constant.h"
 
 struct builder {
 	const struct table_context *context;
 	const struct manifest_entry *entry;
-	bool by_name; /* neither the file nor a mapping gives any id */
 	struct arena *arena;
 	struct error *err;
 };
@@ -61,15 +61,15 @@ static bool can_read(struct type held, struct type wanted)
 }
 
 static int add_children(struct builder *b, struct projection *node,
-			const struct field *schema)
+			const struct field *shape)
 {
-	node->children = arena_array(b->arena, schema->child_count,
+	node->children = arena_array(b->arena, shape->child_count,
 				     sizeof(*node->children));
 	if (!node->children)
 		return error_memory(b->err);
-	node->child_count = schema->child_count;
-	for (size_t i = 0; i < schema->child_count; i++)
-		node->children[i].field = &schema->children[i];
+	node->child_count = shape->child_count;
+	for (size_t i = 0; i < shape->child_count; i++)
+		node->children[i].field = &shape->children[i];
 	return 0;
 }
 
@@ -104,6 +104,16 @@ static int bind_partition(struct builder *b, struct projection *node)
 	return 0;
 }
 
+/* Notes a required member that nothing gives a value. */
+static void check_member(struct projection *node,
+			 const struct projection *member)
+{
+	if (member->field->required && !member->source &&
+	    member->constant.is_null &&
+	    member->field->type.kind != TYPE_UNKNOWN)
+		node->lacks = member->field;
+}
+
 /* For a column that the file lacks. Gives 1 if the partition has a say. */
 static int bind_absent(struct builder *b, struct projection *node,
 		       struct span json)
@@ -124,6 +134,7 @@ static int bind_absent(struct builder *b, struct projection *node,
 			constant_member(json, node->children[i].field));
 		TRY(rc);
 		partitioned |= rc;
+		check_member(node, &node->children[i]);
 	}
 	node->constant.is_null &= !partitioned;
 	return partitioned;
@@ -143,82 +154,101 @@ static const struct field *find_by_id(const struct field *source, int32_t id,
 	return NULL;
 }
 
-/* Whether a schema before the one at `index` gave the name to another field. */
-static bool was_taken(const struct table_context *context, size_t index,
-		      const struct schema_column *column)
+static bool has_no_match(const struct field *source, const int32_t *ids)
 {
-	while (index--) {
-		const struct schema *older = context->schemas.items[index];
-		const struct schema_column *parent =
-			schema_find(older, column->parent->id);
-		const struct field *holder =
-			parent ? parent->field : &older->root;
-		const struct field *namesake =
-			holder->id == column->parent->id ?
-				field_child(holder, column->field->name) :
-				NULL;
-
-		if (namesake && namesake->id != column->field->id)
-			return true;
-	}
-	return false;
+	for (size_t i = 0; i < source->child_count; i++)
+		if (ids[i] != FIELD_NO_ID)
+			return false;
+	return source->child_count > 0;
 }
 
-static const struct field *find_by_name(struct builder *b,
+/* Gives the id that each member of the file's struct has by its name. */
+static int name_members(struct builder *b, const struct projection *node,
+			const struct field *mapping, int32_t *ids)
+{
+	const struct table_context *context = b->context;
+	const struct field *source = node->source;
+
+	/* The table knows nothing of a position delete file's columns. */
+	if (b->entry->content == CONTENT_POSITION_DELETES)
+		mapping = node->field;
+	if (!mapping && !context->mapping && !has_ids(source)) {
+		if (context->mapping_problem)
+			return error_damaged(b->err,
+					     "it has no field ids, and %s",
+					     context->mapping_problem);
+		return column_names_resolve(ids, source, node->field->id,
+					    context, b->entry, b->err);
+	}
+	for (size_t i = 0; i < source->child_count; i++) {
+		const struct field *child = &source->children[i];
+		const struct field *mapped =
+			mapping && child->id == FIELD_NO_ID ?
+				field_child(mapping, child->name) :
+				NULL;
+
+		ids[i] = mapped ? mapped->id : FIELD_NO_ID;
+	}
+	return 0;
+}
+
+static const struct field *find_by_name(const struct builder *b,
 					const struct field *source,
-					const struct field *mapping,
+					const int32_t *ids,
 					const struct field *wanted)
 {
-	const struct field *found;
-	bool known = false;
+	for (size_t i = 0; i < source->child_count; i++)
+		if (ids[i] == wanted->id)
+			return &source->children[i];
+	/* An equality column that no schema has keeps its delete file's name.
+	 */
+	return has_ids(source) || table_context_column(b->context, wanted->id) ?
+		       NULL :
+		       field_child(source, wanted->name);
+}
 
-	for (size_t i = 0; mapping && i < mapping->child_count; i++) {
-		found = mapping->children[i].id == wanted->id ?
-				field_child(source, mapping->children[i].name) :
-				NULL;
-		if (found && found->id == FIELD_NO_ID)
-			return found;
-	}
-	if (!b->by_name)
-		return NULL;
-	/* Such a file predates any rename, so try the oldest name first. */
-	for (size_t i = 0; i < b->context->schemas.count; i++) {
-		const struct schema_column *column =
-			schema_find(b->context->schemas.items[i], wanted->id);
+static int bind_member(struct builder *b, const struct projection *node,
+		       size_t index, const struct field *mapping,
+		       const int32_t *ids)
+{
+	struct projection *child = &node->children[index];
+	const struct field *source =
+		find_by_id(node->source, child->field->id, index);
+	int partitioned = source ? 0 : bind_partition(b, child);
 
-		known |= column != NULL;
-		found = column && !was_taken(b->context, i, column) ?
-				field_child(source, column->field->name) :
-				NULL;
-		if (found)
-			return found;
-	}
-	return known ? NULL : field_child(source, wanted->name);
+	if (partitioned)
+		return partitioned;
+	if (!source)
+		source = find_by_name(b, node->source, ids, child->field);
+	if (!source)
+		return bind_absent(b, child, child->field->initial_default);
+	return bind(b, child, source,
+		    mapping ? field_child(mapping, source->name) : NULL);
 }
 
 static int bind_members(struct builder *b, struct projection *node,
 			const struct field *mapping)
 {
-	for (size_t i = 0; i < node->child_count; i++) {
-		struct projection *child = &node->children[i];
-		const struct field *source =
-			find_by_id(node->source, child->field->id, i);
-		int partitioned = source ? 0 : bind_partition(b, child);
+	const struct field *source = node->source;
+	int32_t *ids = arena_array(b->arena, source->child_count, sizeof(*ids));
+	bool has_source = false;
 
-		TRY(partitioned);
-		if (partitioned)
-			continue;
-		if (!source)
-			source = find_by_name(b, node->source, mapping,
-					      child->field);
-		if (source)
-			TRY(bind(b, child, source,
-				 mapping ? field_child(mapping, source->name) :
-					   NULL));
-		else
-			TRY(bind_absent(b, child,
-					child->field->initial_default));
+	if (!ids)
+		return error_memory(b->err);
+	TRY(name_members(b, node, mapping, ids));
+	for (size_t i = 0; i < node->child_count; i++) {
+		TRY(bind_member(b, node, i, mapping, ids));
+		check_member(node, &node->children[i]);
+		has_source |= node->children[i].source != NULL;
 	}
+	if (!has_source && !has_ids(source) && has_no_match(source, ids) &&
+	    b->entry->content == CONTENT_DATA)
+		return error_damaged(
+			b->err,
+			"it has no field ids, and none of its columns, such as "
+			"'%s', is named in the table's %s",
+			source->children[0].name,
+			b->context->mapping ? "name mapping" : "schema");
 	return 0;
 }
 
@@ -282,15 +312,8 @@ int projection_build(struct projection *out, const struct field *wanted,
 		     const struct manifest_entry *entry, struct arena *arena,
 		     struct error *err)
 {
-	/* A name mapping knows nothing of a position delete file's columns. */
-	bool is_mapped = entry->content != CONTENT_POSITION_DELETES;
-	const struct field *mapping = is_mapped ? context->mapping : NULL;
-	struct builder b = { context, entry, !mapping && !has_ids(held), arena,
-			     err };
+	struct builder b = { context, entry, arena, err };
 
-	if (b.by_name && is_mapped && context->mapping_problem)
-		return error_damaged(err, "it has no field ids, and %s",
-				     context->mapping_problem);
 	*out = (struct projection){ .field = wanted };
-	return bind(&b, out, held, mapping);
+	return bind(&b, out, held, context->mapping);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'file_names.c',
+  'history.c',
   'json_fields.c',
   'locator.c',
   'metadata.c',

@@ -2,48 +2,21 @@
 
 #include "model/base/refcount.h"
 #include "model/base/stats.h"
-
-static uint32_t *probe(const struct metadata *metadata, int128_t id)
-{
-	for (size_t i = hash_number((uint64_t)id);; i++) {
-		uint32_t *slot =
-			&metadata->slots[i & (metadata->slot_count - 1)];
-
-		if (!*slot || metadata->snapshots.items[*slot - 1]->id == id)
-			return slot;
-	}
-}
+#include "model/table/history.h"
 
 int metadata_build_index(struct metadata *metadata, struct error *err)
 {
-	size_t count = metadata->snapshots.count;
-
-	for (metadata->slot_count = 4;
-	     metadata->slot_count <= count + count / 2;)
-		metadata->slot_count *= 2;
-	metadata->slots =
-		calloc(metadata->slot_count, sizeof(*metadata->slots));
-	if (!metadata->slots)
-		return error_memory(err);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t *slot =
-			probe(metadata, metadata->snapshots.items[i]->id);
-
-		if (*slot)
-			return error_damaged(err,
-					     "two snapshots have the same id");
-		*slot = (uint32_t)i + 1;
+	for (size_t i = 0; i < metadata->snapshots.count; i++)
 		metadata->has_unsigned_ids |=
 			metadata->snapshots.items[i]->id > INT64_MAX;
-	}
-	return 0;
+	return snapshot_index_new(&metadata->index, metadata->snapshots.items,
+				  metadata->snapshots.count,
+				  metadata->last_updated_ms, err);
 }
 
 size_t metadata_index(const struct metadata *metadata, int128_t snapshot_id)
 {
-	return snapshot_id == NO_SNAPSHOT ?
-		       METADATA_ABSENT :
-		       (size_t)*probe(metadata, snapshot_id) - 1;
+	return snapshot_index_find(metadata->index, snapshot_id);
 }
 
 const struct snapshot *metadata_snapshot(const struct metadata *metadata,
@@ -128,9 +101,12 @@ void metadata_unref(struct metadata *metadata)
 {
 	if (!metadata || !refcount_drop(&metadata->refs))
 		return;
-	for (size_t i = 0; i < metadata->snapshots.count; i++)
-		snapshot_unref(metadata->snapshots.items[i]);
-	vector_release(&metadata->snapshots);
+	if (!metadata->index) {
+		for (size_t i = 0; i < metadata->snapshots.count; i++)
+			snapshot_unref(metadata->snapshots.items[i]);
+		vector_release(&metadata->snapshots);
+	}
+	snapshot_index_unref(metadata->index);
 	vector_release(&metadata->log);
 	vector_release(&metadata->named_refs);
 	vector_release(&metadata->warnings);
@@ -138,7 +114,6 @@ void metadata_unref(struct metadata *metadata)
 	buffer_release(&metadata->rest);
 	table_context_unref(metadata->context);
 	arena_release(&metadata->arena);
-	free(metadata->slots);
 	free(metadata);
 	stats_add(COUNT_TABLE_VERSIONS, -1);
 }

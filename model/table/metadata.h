@@ -45,8 +45,7 @@ struct metadata {
 	VECTOR(struct ref) named_refs; /* by name; has main if `current` does */
 
 	struct buffer rest; /* a JSON object of all the other members */
-	uint32_t *slots;    /* finds snapshots by id: an index plus one */
-	size_t slot_count;
+	struct snapshot_index *index; /* once made, it owns `snapshots` */
 	struct arena arena;
 };
 
@@ -80,7 +79,7 @@ MUST_CHECK int metadata_ancestry(const struct metadata *metadata,
 MUST_CHECK int metadata_warn(struct metadata *metadata, const char *warning,
 			     struct error *err);
 
-/* For the loader: sets `slots` and `has_unsigned_ids`. */
+/* For the loader: sets `index` and `has_unsigned_ids`. */
 MUST_CHECK int metadata_build_index(struct metadata *metadata,
 				    struct error *err);
 

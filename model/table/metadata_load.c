@@ -152,6 +152,52 @@ static int load_refs(struct metadata *metadata, const struct members *m,
 	return 0;
 }
 
+static int64_t last_sequence_number(const struct metadata *metadata)
+{
+	return jscan_int64_or(metadata_member(metadata, "last-sequence-number"),
+			      0);
+}
+
+static bool logs_version(const struct metadata *metadata,
+			 const struct metadata *previous)
+{
+	struct span rest = jscan_elements(
+			    metadata_member(metadata, "metadata-log")),
+		    item;
+
+	while (jscan_next_element(&rest, &item))
+		if (jscan_int64_or(jscan_get(item, "timestamp-ms"),
+				   INT64_MIN) == previous->last_updated_ms)
+			return true;
+	return false;
+}
+
+/*
+ * Whether a version that has none of the previous one's snapshots comes after
+ * them all the same, because they have expired. A table that is made again
+ * starts from the beginning instead.
+ */
+static bool follows_expiry(const struct metadata *metadata,
+			   const struct metadata *previous)
+{
+	int64_t last = last_sequence_number(previous);
+
+	if (last > 0 && !metadata->snapshots.count)
+		return last_sequence_number(metadata) >= last;
+	for (size_t i = 0; i < metadata->snapshots.count; i++) {
+		const struct snapshot *snapshot = metadata->snapshots.items[i];
+
+		if (last > 0 ?
+			    snapshot_details(snapshot).sequence_number <= last :
+			    snapshot->timestamp_ms <= previous->last_updated_ms)
+			return false;
+	}
+	/* Version 1 has no sequence numbers. */
+	return last > 0 || logs_version(metadata, previous) ||
+	       (metadata->snapshots.count &&
+		metadata->snapshots.items[0]->parent_id != NO_SNAPSHOT);
+}
+
 /* A UUID can be absent or reused, so a wholly new history counts too. */
 static struct digest incarnation_of(const struct metadata *metadata,
 				    const struct metadata *previous,
@@ -162,7 +208,8 @@ static struct digest incarnation_of(const struct metadata *metadata,
 
 	if (!previous || strcmp(previous->uuid, metadata->uuid) != 0)
 		return fresh;
-	if (shared || !previous->snapshots.count)
+	if (shared || !previous->snapshots.count ||
+	    follows_expiry(metadata, previous))
 		return previous->context->incarnation;
 	digest_add(&fresh, metadata->identity);
 	return fresh;
@@ -177,6 +224,7 @@ static int load_context(struct metadata *metadata,
 	input->mapping = properties_get(&metadata->properties,
 					"schema.name-mapping.default");
 	input->has_unsigned_ids = metadata->has_unsigned_ids;
+	input->snapshots = metadata->index;
 	input->clues.location = metadata->location;
 	input->clues.metadata_path =
 		properties_get(&metadata->properties, "write.metadata.path");

@@ -2,6 +2,7 @@
 
 #include "model/base/refcount.h"
 #include "model/io/location.h"
+#include "model/table/history.h"
 #include "model/table/json_fields.h"
 #include "model/table/name_mapping.h"
 
@@ -131,6 +132,16 @@ static int load_mapping(struct table_context *context, const char *json,
 	return context->mapping_problem ? 0 : error_memory(err);
 }
 
+/* Without a mapping, names count as they stood when a file was added. */
+static void identify_names(struct table_context *context)
+{
+	for (size_t i = 0; i < context->schemas.count; i++)
+		digest_add(&context->mapping_identity,
+			   context->schemas.items[i]->identity);
+	digest_add_number(&context->mapping_identity,
+			  history_era(context->history));
+}
+
 static struct digest identify(const struct table_context *context)
 {
 	struct digest identity = context->incarnation;
@@ -177,6 +188,9 @@ int table_context_load(struct table_context **out,
 	TRY(load_specs(context, input, previous, err));
 	if (input->mapping)
 		TRY(load_mapping(context, input->mapping, err));
+	TRY(history_new(&context->history, input->snapshots,
+			previous ? previous->history : NULL, err));
+	identify_names(context);
 	context->place = context->incarnation;
 	digest_add_text(&context->place, context->locator.root);
 	context->identity = identify(context);
@@ -187,6 +201,7 @@ int table_context_load(struct table_context **out,
 				previous->io.remote == context->io.remote ?
 			previous :
 			context);
+	history_follow((*out)->history, input->snapshots);
 	return 0;
 }
 
@@ -237,6 +252,7 @@ void table_context_unref(struct table_context *context)
 		spec_unref(context->specs.items[i].spec);
 	vector_release(&context->schemas);
 	vector_release(&context->specs);
+	history_free(context->history);
 	storage_unref(context->io.remote);
 	arena_release(&context->arena);
 	free(context);

@@ -32,7 +32,9 @@ struct table_context {
 
 	const struct field *mapping; /* NULL if absent or broken */
 	const char *mapping_problem;
+	/* Of all that decides which field a column without an id is. */
 	struct digest mapping_identity;
+	struct history *history; /* the one part that changes: see history.h */
 	struct arena arena;
 };
 
@@ -42,6 +44,7 @@ struct table_context_input {
 	struct digest incarnation;
 	bool has_unsigned_ids;
 	int format_version;
+	struct snapshot_index *snapshots;
 	struct locator_clues clues;
 	const char *mapping; /* JSON, or NULL */
 	/* Validated JSON; the singular ones are v1's. */

@@ -108,6 +108,25 @@ bool type_parse(struct span name, struct type *out)
 	       strip(&name, "geography(", ")");
 }
 
+int field_make_optional(struct field *field, struct arena *arena,
+			struct error *err)
+{
+	struct field *children =
+		arena_array(arena, field->child_count, sizeof(*children));
+
+	if (!children)
+		return error_memory(err);
+	for (size_t i = 0; i < field->child_count; i++) {
+		children[i] = field->children[i];
+		TRY(field_make_optional(&children[i], arena, err));
+	}
+	if (field->type.kind == TYPE_MAP)
+		children[0].required = true; /* a key is never null */
+	field->required = false;
+	field->children = children;
+	return 0;
+}
+
 const struct field *field_child(const struct field *parent, const char *name)
 {
 	for (size_t i = 0; i < parent->child_count; i++)

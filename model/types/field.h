@@ -94,6 +94,10 @@ MUST_CHECK int field_set_unsupported(struct field *field, struct arena *arena,
 /* Reads the name of a primitive or of variant. False if it is unknown. */
 bool type_parse(struct span name, struct type *out);
 
+/* Makes the field and all below it optional. Children are copied first. */
+MUST_CHECK int field_make_optional(struct field *field, struct arena *arena,
+				   struct error *err);
+
 /* The first child so named, or NULL. */
 const struct field *field_child(const struct field *parent, const char *name);
 

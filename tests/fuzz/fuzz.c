@@ -70,7 +70,9 @@ static int use_batch(const struct projection *projection,
 static int read_rows(const char *format, struct span bytes, struct error *err)
 {
 	static const struct partition nowhere;
-	static const struct table_context context;
+	static const struct schema empty;
+	static const struct table_context context = { .current_schema =
+							      &empty };
 	static const struct manifest_entry entry = { .partition = &nowhere };
 	SCOPED(file_release) struct file *file = NULL;
 	SCOPED(reader_release) struct reader *reader = NULL;

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from support import cat, jsonl, list_of, map_of, refusal, required, struct
+from support import cat, jsonl, list_of, map_of, refusal, struct
 from support.samples import EVERY_SPELLING, EVERY_TYPE, EVERY_VALUE, REGIONAL, SIMPLE, numbered
 from support.schema import described, name_mapping
 
@@ -171,13 +171,6 @@ def test_nested_initial_defaults(make_table):
     assert rows(table) == [
         {"id": 1, "l": [1, 2], "m": [{"key": "a", "value": 1}], "s": {"x": 5, "y": None}, "w": None}
     ]
-
-
-def test_column_without_any_source_is_null_even_if_required(make_table):
-    table = make_table(SIMPLE)
-    table.append(numbered(0, 1))
-    table.add_column("needed", required("int"))
-    assert rows(table) == [{"id": 0, "name": "name 0", "needed": None}]
 
 
 @both_formats
