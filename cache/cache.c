@@ -184,11 +184,12 @@ static void await_load(struct cache *cache)
 {
 	struct timespec until;
 
-	clock_gettime(CLOCK_REALTIME, &until);
+	clock_gettime(CLOCK_MONOTONIC, &until);
 	until.tv_nsec += WAIT_POLL_NS;
 	until.tv_sec += until.tv_nsec / 1000000000;
 	until.tv_nsec %= 1000000000;
-	pthread_cond_timedwait(&cache->loaded, &cache->lock, &until);
+	pthread_cond_clockwait(&cache->loaded, &cache->lock, CLOCK_MONOTONIC,
+			       &until);
 }
 
 /* Enters and leaves with the lock held. */

@@ -5,11 +5,14 @@
 #include <signal.h>
 
 #include "fs/fuse/prune.h"
-#include "model/base/parallel.h"
+#include "model/base/crew.h"
+#include "model/base/idler.h"
 
 /* Does nothing but wake the loop's thread. */
 #define WAKE_SIGNAL SIGUSR2
-/* How often expired and freed memory is given back, if refreshes are rarer. */
+/* How often idle readers are looked for. */
+#define SWEEP_MS 1000
+/* How often expired and freed memory is given back. */
 #define TIDY_MS 5000
 
 struct stale {
@@ -112,40 +115,43 @@ static void invalidate(void *context, struct table *table)
 
 static void sleep_until(int64_t steady_ms)
 {
-	int64_t wall_ms =
-		clock_wall_ms() + MAX(steady_ms - clock_steady_ms(), 0);
+	struct timespec until = clock_timespec(steady_ms);
 
-	sem_timedwait(
-		&keeper.wake,
-		&(struct timespec){ wall_ms / 1000, wall_ms % 1000 * 1000000 });
+	sem_clockwait(&keeper.wake, CLOCK_MONOTONIC, &until);
+}
+
+static void tidy(struct server *server)
+{
+	const struct environment *env = server->tree->env;
+
+	if (env->content)
+		cache_expire(env->content);
+	if (server->inodes.moments)
+		invalidate(server, NULL);
+	malloc_trim(0);
 }
 
 static void keep(struct server *server)
 {
 	struct tree *tree = server->tree;
-	int64_t refresh_ms = tree->env->refresh_ms, now = clock_steady_ms();
-	int64_t refresh_at = refresh_ms ? now + refresh_ms : INT64_MAX,
-		tidy_at = now + TIDY_MS;
+	int64_t tidy_at = clock_steady_ms() + TIDY_MS;
 
-	for (; sleep_until(MIN(refresh_at, tidy_at)), !keeper.stop;) {
-		bool hangup = atomic_exchange(&keeper.hangup, false);
+	while (!keeper.stop) {
+		int64_t now = clock_steady_ms(), refresh_at;
 
-		now = clock_steady_ms();
-		if (hangup)
+		if (atomic_exchange(&keeper.hangup, false)) {
 			environment_drop_caches(tree->env);
-		if (hangup || now >= refresh_at) {
-			tree_refresh(tree);
-			refresh_at = refresh_ms ? now + refresh_ms : INT64_MAX;
+			refresh_everything(tree);
 		}
+		refresh_at = refresh_tend(tree, now);
 		prune_inodes(server);
-		if (now < tidy_at)
-			continue;
-		if (tree->env->content)
-			cache_expire(tree->env->content);
-		if (server->inodes.moments)
-			invalidate(server, NULL);
-		malloc_trim(0);
-		tidy_at = now + TIDY_MS;
+		if (idler_sweep(now))
+			malloc_trim(0);
+		if (now >= tidy_at) {
+			tidy(server);
+			tidy_at = now + TIDY_MS;
+		}
+		sleep_until(MIN(refresh_at, now + SWEEP_MS));
 	}
 }
 
@@ -156,7 +162,7 @@ static void *run(void *context)
 
 	keep(server);
 	/* First, since an invalidation can wait for a request to be served. */
-	tree_await_refresh(server->tree);
+	refresh_await(server->tree);
 	fuse_session_exit(server->session);
 	while (!keeper.loop_ended) {
 		pthread_kill(keeper.loop_thread, WAKE_SIGNAL);

@@ -3,6 +3,7 @@
 
 #include "fs/report/activity.h"
 #include "fs/report/reports.h"
+#include "model/base/budget.h"
 #include "model/base/log.h"
 #include "model/base/stats.h"
 
@@ -25,6 +26,12 @@ static int render_stats(const struct subject *subject, struct buffer *out,
 	for (enum counter counter = 0; counter < COUNTER_KINDS; counter++)
 		buffer_printf(out, "%s %" PRId64 "\n", stats_name(counter),
 			      stats_get(counter));
+	buffer_printf(out, "read_ahead_bytes %zu\n",
+		      budget_used(BUDGET_FETCHED_BYTES) +
+			      budget_used(BUDGET_QUEUED_BYTES));
+	buffer_printf(out, "helper_threads %zu\n",
+		      budget_used(BUDGET_WORKING_THREADS) +
+			      budget_used(BUDGET_WAITING_THREADS));
 	put_cache(out, "content", subject->env->content);
 	put_cache(out, "derived", subject->env->derived);
 	return buffer_check(out, err);

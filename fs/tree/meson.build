@@ -9,6 +9,7 @@ sources += files(
   'node.c',
   'partition_folders.c',
   'raw.c',
+  'refresh.c',
   'revision_folders.c',
   'seek_index.c',
   'snapshot_folder.c',

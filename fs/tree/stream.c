@@ -1,7 +1,11 @@
 #include "fs/tree/stream.h"
 
+#include <assert.h>
+
 #include "fs/report/activity.h"
 #include "fs/tree/seek_index.h"
+#include "model/base/budget.h"
+#include "model/base/idler.h"
 
 /* The kernel's read-ahead arrives out of order by up to this much. */
 #define KEEP_BYTES (2 * MIB)
@@ -20,13 +24,14 @@ struct stream {
 	struct buffer path;
 	struct activity activity;
 
-	pthread_mutex_t lock; /* guards the rest */
-	struct feed *feed;    /* goes on from `end`; NULL when there is none */
+	struct idler idler; /* guards the rest */
+	struct feed *feed;  /* goes on from `end`; NULL when there is none */
 	struct feed_chunk chunk;      /* the next one's buffer */
 	VECTOR(struct buffer) window; /* the text from `start` up to `end` */
 	uint64_t start, end;
-	char last_byte; /* the one before `end` */
-	size_t back_bytes;
+	char last_byte;	     /* the one before `end` */
+	uint64_t read_until; /* where the latest read ended */
+	size_t back_bytes;   /* taken from the budget */
 };
 
 /* Forgets text that ends at or before `offset`. */
@@ -92,15 +97,19 @@ static int append(struct stream *s, struct error *err)
 	return 0;
 }
 
+static void set_stride(struct stream *s, size_t wanted_bytes)
+{
+	budget_give(BUDGET_STRIDE_BYTES, s->back_bytes);
+	s->back_bytes = budget_take(BUDGET_STRIDE_BYTES, MIN(wanted_bytes, MIB),
+				    wanted_bytes);
+}
+
 /* Makes the window reach from `offset` to `until`, or to the file's end. */
 static int cover(struct stream *s, uint64_t offset, uint64_t until,
 		 struct error *err)
 {
 	if (offset < s->start) {
-		size_t most = MIN(MOST_BACK_BYTES,
-				  s->node->subject.env->memory_bytes / 8);
-
-		s->back_bytes = MIN(s->back_bytes * 4 + MIB, MAX(most, MIB));
+		set_stride(s, MIN(s->back_bytes * 4 + MIB, MOST_BACK_BYTES));
 		TRY(restart(s, offset - MIN(offset, s->back_bytes), err));
 	} else if (until > s->end &&
 		   (!s->feed ||
@@ -133,6 +142,7 @@ static int deliver(const struct stream *s, uint64_t offset, uint64_t until,
 	uint64_t at = s->start;
 	int count = 0;
 
+	assert(offset >= until || offset >= s->start);
 	for (size_t i = 0; i < s->window.count && at < until;
 	     at += s->window.items[i++].len) {
 		uint64_t from = MAX(at, offset),
@@ -157,7 +167,8 @@ static int read_stream(struct content *content, uint64_t offset, size_t len,
 	uint64_t size = s->node->size, until = MIN(offset + len, size);
 	int rc = 0;
 
-	pthread_mutex_lock(&s->lock);
+	TRY(idler_enter(&s->idler, err));
+	s->read_until = until;
 	if (offset < until)
 		rc = cover(s, offset, until, err);
 	if (rc == 0) {
@@ -167,14 +178,27 @@ static int read_stream(struct content *content, uint64_t offset, size_t len,
 		trim(s, UINT64_MAX);
 		buffer_release(&s->chunk.text);
 	}
-	pthread_mutex_unlock(&s->lock);
+	idler_leave(&s->idler);
 	return rc;
+}
+
+/* Keeps only the text that has yet to be read. The feed rests by itself. */
+static bool rest(struct idler *idler)
+{
+	struct stream *s = CONTAINER_OF(idler, struct stream, idler);
+
+	trim(s, s->read_until);
+	buffer_release(&s->chunk.text);
+	set_stride(s, 0);
+	return true;
 }
 
 static void close_stream(struct content *content)
 {
 	struct stream *s = (struct stream *)content;
 
+	idler_release(&s->idler);
+	set_stride(s, 0);
 	stop(s);
 	trim(s, UINT64_MAX);
 	vector_release(&s->window);
@@ -194,7 +218,7 @@ int stream_open(struct content **out, struct node *node, struct error *err)
 	*s = (struct stream){
 		.content = { read_stream, close_stream, -1 },
 		.node = node,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.idler = { TURN_INITIALIZER, rest },
 	};
 	node_put_path(node, &s->path);
 	rc = seek_index_get(node, &s->index, err);

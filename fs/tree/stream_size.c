@@ -2,6 +2,13 @@
 #include "fs/report/activity.h"
 #include "fs/tree/seek_index.h"
 #include "fs/tree/stream.h"
+#include "model/base/cancel.h"
+
+/*
+ * A shell stats every name that it completes, so the search for a first byte
+ * may open no more data than a file that is cheap to render.
+ */
+#define FIRST_BYTE_ALLOWANCE_BYTES (8 * MIB)
 
 /* A memo, so that callers who ask at the same time share one pass. */
 struct measurement {
@@ -62,7 +69,17 @@ static int advance(struct node *node, uint64_t enough, struct error *err)
 
 int stream_check_empty(struct node *node, struct error *err)
 {
-	return advance(node, 1, err);
+	_Atomic int64_t allowance_bytes = FIRST_BYTE_ALLOWANCE_BYTES;
+	struct cancel own = { 0 };
+	struct cancel *token = cancel_current() ? cancel_current() : &own;
+	struct cancel *previous = cancel_adopt(token);
+	int rc;
+
+	token->allowance_bytes = &allowance_bytes;
+	rc = advance(node, 1, err);
+	token->allowance_bytes = NULL;
+	cancel_adopt(previous);
+	return rc == -EDQUOT ? 0 : rc;
 }
 
 static int build(void *value, const void *input, struct error *err)

@@ -1,24 +1,10 @@
 #include "fs/tree/tree.h"
 
 #include "fs/tree/kinds.h"
-#include "model/base/log.h"
-#include "model/base/parallel.h"
+#include "model/base/budget.h"
 
 #define LOCAL_REFRESH_MS 2000
 #define REMOTE_REFRESH_MS 30000
-/* A table is let go after this many refreshes without use. */
-#define IDLE_REFRESHES 30
-
-struct tree_table {
-	struct digest identity;
-	struct table *table;
-	struct tree *tree;
-
-	pthread_t thread;
-	bool has_thread; /* still to be joined */
-	bool failing; /* so its last good version could not be loaded again */
-	atomic_uint due; /* refreshes asked for; the thread runs while not 0 */
-};
 
 static size_t place_of(const struct tree *tree, struct digest identity)
 {
@@ -46,7 +32,8 @@ static int insert(struct tree *tree, size_t at, struct digest identity,
 	if (!entry)
 		return error_memory(err);
 	TRY(vector_add(&tree->tables, err, NULL));
-	*entry = (struct tree_table){ identity, table_ref(table), tree };
+	*entry = (struct tree_table){ .identity = identity,
+				      .table = table_ref(table) };
 	items = tree->tables.items;
 	memmove(items + at + 1, items + at,
 		(tree->tables.count - 1 - at) * sizeof(*items));
@@ -81,6 +68,7 @@ int tree_connect(struct tree *tree, struct environment *env, const char *source,
 
 	pthread_mutex_init(&tree->lock, NULL);
 	tree->env = env;
+	budget_set(env->memory_bytes, env->threads);
 	TRY(environment_start(env, err));
 	TRY(catalog_connect(&connection, env, source, err));
 	tree->catalog = connection.catalog;
@@ -154,106 +142,11 @@ int tree_resolve(struct tree *tree, const char *path, struct node **out,
 	return 0;
 }
 
-static void refresh_table(struct tree_table *entry)
-{
-	struct tree *tree = entry->tree;
-	struct error err;
-	int rc = tree->catalog && !entry->failing && tree->env->refresh_ms &&
-		 table_unload_if_idle(entry->table,
-				      IDLE_REFRESHES * tree->env->refresh_ms);
-
-	if (!rc)
-		rc = table_refresh(entry->table, &err);
-	entry->failing = rc < 0 && rc != -ENOENT;
-	if (rc < 0 && rc != -EINTR)
-		log_problem(
-			"refresh failed, so the last good version stays: %s",
-			err.message);
-	if (rc > 0 && tree->observer.changed)
-		tree->observer.changed(tree->observer.context, entry->table);
-}
-
-static void *run_refresh(void *argument)
-{
-	struct tree_table *entry = argument;
-	unsigned answered;
-
-	/* One refresh answers all that were asked for before it began. */
-	do {
-		answered = entry->due;
-		refresh_table(entry);
-	} while (atomic_fetch_sub(&entry->due, answered) > answered);
-	return NULL;
-}
-
-static void join(struct tree_table *entry)
-{
-	if (entry->has_thread)
-		pthread_join(entry->thread, NULL);
-	entry->has_thread = false;
-}
-
-/* False if nothing uses the table any more. */
-static bool tend(struct tree_table *entry)
-{
-	SCOPED(metadata_release)
-	struct metadata *loaded = table_peek(entry->table);
-
-	if (entry->due++)
-		return true;
-	join(entry);
-	entry->has_thread =
-		loaded && thread_start(&entry->thread, run_refresh, entry);
-	if (!entry->has_thread)
-		entry->due = 0;
-	return loaded || table_is_shared(entry->table);
-}
-
-static void free_entry(struct tree_table *entry)
-{
-	table_unref(entry->table);
-	free(entry);
-}
-
-void tree_refresh(struct tree *tree)
-{
-	size_t kept = 0;
-
-	tree->round++;
-	pthread_mutex_lock(&tree->lock);
-	for (size_t i = 0; i < tree->tables.count; i++) {
-		if (tend(tree->tables.items[i]))
-			tree->tables.items[kept++] = tree->tables.items[i];
-		else
-			free_entry(tree->tables.items[i]);
-	}
-	tree->tables.count = kept;
-	pthread_mutex_unlock(&tree->lock);
-}
-
-void tree_await_refresh(struct tree *tree)
-{
-	/* Not under the lock: a lookup that needs it may hold up a thread. */
-	for (bool waited = true; waited;) {
-		struct tree_table *entry = NULL;
-
-		pthread_mutex_lock(&tree->lock);
-		for (size_t i = 0; !entry && i < tree->tables.count; i++)
-			entry = tree->tables.items[i]->has_thread ?
-					tree->tables.items[i] :
-					NULL;
-		pthread_mutex_unlock(&tree->lock);
-		waited = entry;
-		if (entry)
-			join(entry);
-	}
-}
-
 void tree_release(struct tree *tree)
 {
 	node_unref(tree->root);
 	for (size_t i = 0; i < tree->tables.count; i++)
-		free_entry(tree->tables.items[i]);
+		tree_table_free(tree->tables.items[i]);
 	vector_release(&tree->tables);
 	/* Cached values hold storage, which may lean on the catalog. */
 	if (tree->env && tree->env->derived)

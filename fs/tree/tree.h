@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "fs/tree/node.h"
+#include "fs/tree/refresh.h"
 
 /* Told, from a thread that holds no lock, that a table has another version. */
 struct tree_observer {
@@ -19,6 +20,7 @@ struct tree {
 	struct buffer settings; /* the text of .icebergfs/config */
 	_Atomic uint64_t round; /* counts refreshes */
 	struct tree_observer observer;
+	struct refresher refresher;
 
 	pthread_mutex_t lock;		    /* guards `tables` */
 	VECTOR(struct tree_table *) tables; /* by identity */
@@ -40,12 +42,5 @@ MUST_CHECK int tree_table(struct tree *tree, struct digest identity,
 /* The node at a path from the root, following links. */
 MUST_CHECK int tree_resolve(struct tree *tree, const char *path,
 			    struct node **out, struct error *err);
-
-/*
- * Starts a check of every loaded table, each on its own thread, and lets go of
- * idle ones. One thread calls this and the next.
- */
-void tree_refresh(struct tree *tree);
-void tree_await_refresh(struct tree *tree);
 
 void tree_release(struct tree *tree);

@@ -19,6 +19,10 @@ __extension__ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* The struct of which `pointer` is the member. */
+#define CONTAINER_OF(pointer, type, member) \
+	((type *)((char *)(pointer)-offsetof(type, member)))
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)

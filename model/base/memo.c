@@ -1,16 +1,34 @@
 #include "model/base/memo.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "model/base/cancel.h"
+#include "model/base/failure.h"
 #include "model/base/vector.h"
+
+#define FAILURES_KEPT 64
+/* How long work with an allowance waits for a build that may have none. */
+#define FRUGAL_WAIT_NS 1000000000
 
 struct request {
 	const struct memo_kind *kind;
 	const void *input;
+	struct cache_key key;
+	int64_t asked_ns;
 	struct error *err;
 	bool explained; /* `err` says why it failed */
 };
+
+/*
+ * The latest failed builds. They are wanted only for a moment, and if one
+ * displaces another, those who waited for that merely try for themselves.
+ */
+static pthread_mutex_t failures_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct failed_build {
+	struct cache_key key;
+	struct failure failure;
+} failures[FAILURES_KEPT];
 
 /* Readers race to store the same entry, hence the atomics. */
 static struct cache_entry *entry_of(const void *value)
@@ -42,20 +60,48 @@ static void destroy(void *value)
 	free(value);
 }
 
+static int recall_failure(const struct request *request)
+{
+	const struct failed_build *last =
+		&failures[request->key.low % FAILURES_KEPT];
+	int rc = 0;
+
+	pthread_mutex_lock(&failures_lock);
+	if (!memcmp(&last->key, &request->key, sizeof(last->key)))
+		rc = failure_recall(&last->failure, request->asked_ns,
+				    request->err);
+	pthread_mutex_unlock(&failures_lock);
+	return rc;
+}
+
+static int note_failure(const struct request *request, int rc)
+{
+	struct failed_build build = { request->key };
+
+	failure_note(&build.failure, request->asked_ns, rc, request->err);
+	pthread_mutex_lock(&failures_lock);
+	failures[request->key.low % FAILURES_KEPT] = build;
+	pthread_mutex_unlock(&failures_lock);
+	return rc;
+}
+
 static int load(void *context, struct cache_value *value)
 {
 	struct request *request = context;
-	struct memo *memo = calloc(1, request->kind->struct_bytes);
+	struct memo *memo;
 	int rc;
 
-	if (!memo)
-		return -ENOMEM;
-	memo->kind = request->kind;
+	assert(request->kind->struct_bytes >= sizeof(*memo));
 	request->explained = true;
+	TRY(recall_failure(request));
+	memo = calloc(1, request->kind->struct_bytes);
+	if (!memo)
+		return error_memory(request->err);
+	memo->kind = request->kind;
 	rc = request->kind->build(memo, request->input, request->err);
 	if (rc < 0) {
 		destroy(memo);
-		return rc;
+		return note_failure(request, rc);
 	}
 	*value = (struct cache_value){
 		.data = memo,
@@ -68,16 +114,25 @@ static int load(void *context, struct cache_value *value)
 
 static int give_up(void *context)
 {
-	return cancel_check(((struct request *)context)->err);
+	const struct request *request = context;
+
+	if (cancel_is_frugal() &&
+	    clock_steady_ns() - request->asked_ns > FRUGAL_WAIT_NS)
+		return cancel_spend(UINT64_MAX, request->err);
+	return cancel_check(request->err);
 }
 
 int memo_get(struct cache *cache, const struct memo_kind *kind,
 	     struct digest key, const void *input, void *out, struct error *err)
 {
-	struct request request = { kind, input, err, false };
+	struct request request = { .kind = kind,
+				   .input = input,
+				   .key = key_for(kind, key),
+				   .asked_ns = clock_steady_ns(),
+				   .err = err };
 	const struct cache_loader loader = { load, give_up, &request };
 	struct cache_entry *entry;
-	int rc = cache_get(cache, key_for(kind, key), &loader, &entry);
+	int rc = cache_get(cache, request.key, &loader, &entry);
 	void *value;
 
 	if (rc < 0)

@@ -28,7 +28,8 @@ struct memo_kind {
 
 /*
  * Holds the value for `key`, which must cover all of `input` that the value
- * depends on. `out` is the address of a pointer to the value's type.
+ * depends on. `out` is the address of a pointer to the value's type. Threads
+ * that ask together share one build, and its failure.
  */
 MUST_CHECK int memo_get(struct cache *cache, const struct memo_kind *kind,
 			struct digest key, const void *input, void *out,

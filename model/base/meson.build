@@ -1,12 +1,16 @@
 sources += files(
   'arena.c',
+  'budget.c',
   'buffer.c',
   'calendar.c',
   'cancel.c',
+  'crew.c',
   'digits.c',
   'error.c',
   'escape.c',
+  'failure.c',
   'hash.c',
+  'idler.c',
   'jscan.c',
   'jwrite.c',
   'log.c',
@@ -18,5 +22,6 @@ sources += files(
   'slab.c',
   'span.c',
   'stats.c',
+  'turn.c',
   'vector.c',
 )

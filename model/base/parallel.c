@@ -1,7 +1,5 @@
 #include "model/base/parallel.h"
 
-#include <signal.h>
-
 #include "model/base/cancel.h"
 
 struct loop {
@@ -10,6 +8,7 @@ struct loop {
 	struct cancel *token;
 	size_t count;
 	atomic_size_t next;
+	struct crew crew;
 
 	pthread_mutex_t lock; /* guards the rest */
 	size_t failed_index;
@@ -17,41 +16,38 @@ struct loop {
 	struct error *err;
 };
 
-bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+/* False if there are no more steps. */
+static bool take_step(struct loop *loop)
 {
-	sigset_t all, saved;
+	size_t index = loop->next++;
+	struct error err;
 	int rc;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &saved);
-	rc = pthread_create(thread, NULL, run, argument);
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	return rc == 0;
+	if (index >= loop->count)
+		return false;
+	rc = cancel_check(&err);
+	if (rc == 0)
+		rc = loop->step(loop->context, index, &err);
+	if (rc >= 0)
+		return true;
+	loop->next = loop->count;
+	pthread_mutex_lock(&loop->lock);
+	if (index < loop->failed_index) {
+		loop->failed_index = index;
+		loop->rc = rc;
+		*loop->err = err;
+	}
+	pthread_mutex_unlock(&loop->lock);
+	return false;
 }
 
-static void *run_loop(void *argument)
+static void help(void *argument)
 {
 	struct loop *loop = argument;
-	struct error err;
 
 	cancel_adopt(loop->token);
-	for (size_t i; (i = loop->next++) < loop->count;) {
-		int rc = cancel_check(&err);
-
-		if (rc == 0)
-			rc = loop->step(loop->context, i, &err);
-		if (rc >= 0)
-			continue;
-		loop->next = loop->count;
-		pthread_mutex_lock(&loop->lock);
-		if (i < loop->failed_index) {
-			loop->failed_index = i;
-			loop->rc = rc;
-			*loop->err = err;
-		}
-		pthread_mutex_unlock(&loop->lock);
-	}
-	return NULL;
+	while (take_step(loop) && !crew_is_too_large(&loop->crew))
+		continue;
 }
 
 int parallel_for(size_t count, size_t threads,
@@ -63,19 +59,20 @@ int parallel_for(size_t count, size_t threads,
 		.context = context,
 		.token = cancel_current(),
 		.count = count,
+		.crew = { crew_resource(threads), help, &loop },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.failed_index = SIZE_MAX,
 		.err = err,
 	};
-	pthread_t helpers[PARALLEL_MAX];
-	size_t started = 0;
 
-	threads = MIN(threads, MIN(count, PARALLEL_MAX));
-	while (started + 1 < threads &&
-	       thread_start(&helpers[started], run_loop, &loop))
-		started++;
-	run_loop(&loop);
-	while (started)
-		pthread_join(helpers[--started], NULL);
+	/* Before each step, as other work may have given threads back. */
+	do {
+		size_t next = loop.next;
+		size_t useful = MIN(threads, count - MIN(next, count));
+
+		if (useful > 1)
+			crew_grow(&loop.crew, useful - 1);
+	} while (take_step(&loop));
+	crew_await(&loop.crew);
 	return loop.rc;
 }

@@ -1,8 +1,10 @@
 #include "model/catalog/table.h"
 
 #include "model/base/cancel.h"
+#include "model/base/failure.h"
 #include "model/base/log.h"
 #include "model/base/refcount.h"
+#include "model/base/turn.h"
 #include "model/maintenance/latest_check.h"
 
 struct table {
@@ -11,13 +13,12 @@ struct table {
 	struct identifier name;
 	struct arena arena;
 
-	/* Belong to whoever has set `checking`. */
+	struct turn checking; /* guards the next three */
+	struct failure failure;
 	struct table_source *source;
 	struct metadata *latest;
 
 	pthread_mutex_t lock; /* guards the rest; never held across I/O */
-	pthread_cond_t checked;
-	bool checking;
 	struct metadata *shown;
 	int64_t used_ms;
 };
@@ -35,7 +36,7 @@ int table_new(struct table **out, struct table_source *source,
 		.refs = 1,
 		.source = source,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.checked = PTHREAD_COND_INITIALIZER,
+		.checking = TURN_INITIALIZER,
 	};
 	return 0;
 }
@@ -61,19 +62,6 @@ int table_new_named(struct table **out, struct catalog *catalog,
 	return 0;
 }
 
-static int begin_check(struct table *table, struct error *err)
-{
-	int rc = 0;
-
-	pthread_mutex_lock(&table->lock);
-	while (rc == 0 && table->checking)
-		rc = cancel_wait(&table->checked, &table->lock, err);
-	if (rc == 0)
-		table->checking = true;
-	pthread_mutex_unlock(&table->lock);
-	return rc;
-}
-
 /* Gives 1 if `show` changed the version on show. */
 static int end_check(struct table *table, bool show)
 {
@@ -86,14 +74,13 @@ static int end_check(struct table *table, bool show)
 		old = table->shown;
 		table->shown = metadata_ref(table->latest);
 	}
-	table->checking = false;
-	pthread_cond_broadcast(&table->checked);
 	pthread_mutex_unlock(&table->lock);
+	turn_give(&table->checking);
 	metadata_unref(old);
 	return changed;
 }
 
-static int check(struct table *table, struct error *err)
+static int load(struct table *table, struct error *err)
 {
 	struct metadata *fresh;
 	int rc;
@@ -111,6 +98,14 @@ static int check(struct table *table, struct error *err)
 	metadata_unref(table->latest);
 	table->latest = fresh;
 	return 0;
+}
+
+static int check(struct table *table, int64_t asked_ns, struct error *err)
+{
+	int64_t began_ns = clock_steady_ns();
+
+	TRY(failure_recall(&table->failure, asked_ns, err));
+	return failure_note(&table->failure, began_ns, load(table, err), err);
 }
 
 static struct metadata *shown(struct table *table, bool is_use)
@@ -132,14 +127,15 @@ struct metadata *table_peek(struct table *table)
 
 int table_acquire(struct table *table, struct metadata **out, struct error *err)
 {
+	int64_t asked_ns = clock_steady_ns();
 	int rc = 0;
 
 	*out = shown(table, true);
 	if (*out)
 		return 0;
-	TRY(begin_check(table, err));
+	TRY(turn_take(&table->checking, err));
 	if (!table->latest)
-		rc = check(table, err);
+		rc = check(table, asked_ns, err);
 	*out = metadata_ref(table->latest);
 	end_check(table, true);
 	return rc;
@@ -147,10 +143,11 @@ int table_acquire(struct table *table, struct metadata **out, struct error *err)
 
 int table_latest(struct table *table, struct metadata **out, struct error *err)
 {
+	int64_t asked_ns = clock_steady_ns();
 	int rc;
 
-	TRY(begin_check(table, err));
-	rc = check(table, err);
+	TRY(turn_take(&table->checking, err));
+	rc = check(table, asked_ns, err);
 	if (rc == 0)
 		*out = metadata_ref(table->latest);
 	end_check(table, false);
@@ -171,10 +168,11 @@ int table_surely_latest(struct table *table, struct metadata **out,
 
 int table_refresh(struct table *table, struct error *err)
 {
+	int64_t asked_ns = clock_steady_ns();
 	int rc, changed;
 
-	TRY(begin_check(table, err));
-	rc = table->latest ? check(table, err) : 0;
+	TRY(turn_take(&table->checking, err));
+	rc = table->latest ? check(table, asked_ns, err) : 0;
 	changed = end_check(table, rc == 0);
 	return rc < 0 ? rc : changed;
 }
@@ -183,17 +181,17 @@ bool table_unload_if_idle(struct table *table, int64_t idle_ms)
 {
 	bool idle;
 
-	pthread_mutex_lock(&table->lock);
-	idle = table->shown && !table->checking &&
-	       clock_steady_ms() - table->used_ms >= idle_ms;
-	table->checking |= idle;
-	pthread_mutex_unlock(&table->lock);
-	if (!idle)
+	if (!turn_try(&table->checking))
 		return false;
-	metadata_unref(table->latest);
-	table->latest = NULL;
-	end_check(table, true);
-	return true;
+	pthread_mutex_lock(&table->lock);
+	idle = table->shown && clock_steady_ms() - table->used_ms >= idle_ms;
+	pthread_mutex_unlock(&table->lock);
+	if (idle) {
+		metadata_unref(table->latest);
+		table->latest = NULL;
+	}
+	end_check(table, idle);
+	return idle;
 }
 
 bool table_is_shared(const struct table *table)

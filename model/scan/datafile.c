@@ -2,9 +2,13 @@
 
 #include <inttypes.h>
 
+#include "model/base/cancel.h"
 #include "model/base/limits.h"
 #include "model/format/puffin.h"
 #include "model/scan/projection.h"
+
+#define FILE_COST_BYTES (32 * KIB)
+#define ROW_COST_BYTES 80
 
 static struct field position_columns[] = {
 	{ .id = DELETE_FILE_PATH_ID,
@@ -86,11 +90,23 @@ static int open_file(struct datafile *file, const struct table_context *context,
 	return 0;
 }
 
+/* What it takes to read the file. Small files and tiny rows are not free. */
+static uint64_t cost_bytes(const struct manifest_entry *entry)
+{
+	uint64_t rows = MIN((uint64_t)entry->record_count, UINT32_MAX);
+
+	if (manifest_entry_is_vector(entry))
+		return FILE_COST_BYTES;
+	return FILE_COST_BYTES +
+	       MAX((uint64_t)MAX(entry->size_bytes, 0), rows * ROW_COST_BYTES);
+}
+
 int datafile_open(struct datafile *file, const struct table_context *context,
 		  const struct manifest_entry *entry,
 		  const struct field *wanted, struct error *err)
 {
 	file->entry = entry;
+	TRY(cancel_spend(cost_bytes(entry), err));
 	TRY(locator_resolve(&context->locator, manifest_entry_path(entry),
 			    &file->location, err));
 	return datafile_blame(file, open_file(file, context, wanted, err), err);

@@ -1,68 +1,62 @@
+/*
+ * How a scan runs in parallel and yet comes out in order.
+ *
+ * The open parts form a list, in the order of their output, and each has a
+ * queue of outputs, one for each batch. A thread that wants work takes the
+ * earliest part that nobody is decoding, and reserves the next place in its
+ * queue. It decodes a batch, lets go of the part, and only then converts the
+ * batch. So threads overlap within a part as well as across parts and files,
+ * and the order is fixed before any of them finishes. The caller takes outputs
+ * from the front of the first part. A failure waits in its place like any other
+ * output, so the caller gets all the rows before it.
+ *
+ * The caller is a worker too: if nobody is at the batch that it needs, it does
+ * that batch itself. The first part is always allowed to open and to advance.
+ * These two rules are why a scan ends whatever the budget says, and all the
+ * rest is only speed:
+ *
+ * - Threads, and parts after the first, are earned. The caller's `credit` grows
+ *   with the output that it takes, and with the rows and parts that it passes,
+ *   so that `head` costs one part and no thread, while a filter that keeps
+ *   nothing soon has them all.
+ * - They come out of the mount's budget, in equal shares between scans.
+ * - They are given back. A thread that finds no work ends, and a pipeline that
+ *   is left alone drops its parts, to open them again at `resume`.
+ */
 #include "model/scan/pipeline.h"
 
+#include <assert.h>
 #include <sched.h>
 
 #include "model/base/cancel.h"
-#include "model/base/parallel.h"
+#include "model/base/crew.h"
+#include "model/base/idler.h"
 #include "model/base/stats.h"
-#include "model/scan/task_reader.h"
+#include "model/scan/open_part.h"
 
-/* A caller that has taken this much is not `head`. */
-#define EAGER_AFTER_BYTES (192 * KIB)
-#define EAGER_AFTER_PARTS 2
-#define REMOTE_THREADS 16
+/* A caller with this much credit is not `head`. */
+#define EAGER_CREDIT (192 * KIB)
+/* The least credit for a row and for a part, even if they give no output. */
+#define ROW_CREDIT 8
+#define PART_CREDIT (EAGER_CREDIT / 2)
+/* The bytes of files that may be open for each unit of credit. */
+#define WEIGHT_PER_CREDIT 8
 /* The most that storage reads ahead for one part. */
 #define PART_WEIGHT_BYTES (32 * MIB)
-
-/* The output of one batch. */
-struct batch_output {
-	struct batch_output *next;
-	struct scan_chunk chunk;
-	bool ready;
-	int rc;
-	struct error err;
-};
-
-/* A task's file, shared by its open parts. */
-struct open_task {
-	struct task_reader task_reader;
-	size_t index;
-	size_t parts; /* that still refer to it */
-};
-
-/* One part of a file. Parts are listed in the order of their output. */
-struct open_part {
-	struct open_part *next;
-	struct open_task *task;
-	size_t weight;
-	struct batch_output *first, *last;
-	size_t queued_bytes;
-	bool busy; /* a thread is decoding, and owns what follows */
-	bool finished;
-	/* The task has a further part, which is still to be opened. */
-	bool has_sequel;
-
-	struct part_cursor *cursor;
-	size_t index;
-	uint64_t row, wanted_from;
-};
-
-struct worker {
-	struct pipeline *pipeline;
-	struct column batch;
-	struct task_scratch selecting;
-	struct buffer scratch;
-};
+#define REMOTE_THREADS 16
+/* A thread ends after this long without work. */
+#define LINGER_MS 200
 
 struct pipeline {
 	const struct scan *scan;
-	struct scan_position from;
 	struct scan_sink sink;
-	size_t max_threads, max_parts, max_weight, max_queued_bytes;
+	size_t max_threads, max_parts, max_queued_bytes;
 	struct cancel token; /* of the threads */
+
+	struct idler idler; /* guards the next three */
 	struct worker caller;
-	pthread_t threads[PARALLEL_MAX];
-	size_t thread_count;
+	struct crew crew;
+	bool is_awake; /* it has a share of the budget */
 
 	pthread_mutex_t lock; /* guards the rest, and parts and outputs */
 	pthread_cond_t work, progress;
@@ -70,147 +64,67 @@ struct pipeline {
 	/* Keeps its deletes loaded for the next, however tight memory is. */
 	struct open_task *last_task;
 	struct batch_output *spare;
-	size_t next_task, parts_done;
-	uint64_t taken_bytes;
+	struct scan_position from;   /* where the first part began */
+	struct scan_position resume; /* just past what the caller has taken */
+	size_t next_task;
+	uint64_t credit;
 };
+
+static void help(void *pipeline);
+static bool rest(struct idler *idler);
 
 int pipeline_new(struct pipeline **out, const struct scan *scan,
 		 struct scan_position from, struct scan_sink sink,
 		 struct error *err)
 {
 	const struct environment *env = scan->context->io.env;
-	bool remote = scan->context->is_remote;
+	size_t threads = scan->context->is_remote ?
+				 MAX(env->threads, REMOTE_THREADS) :
+				 env->threads;
+	const struct cancel *token = cancel_current();
 	struct pipeline *p = malloc(sizeof(*p));
 
 	if (!p)
 		return error_memory(err);
 	*p = (struct pipeline){
 		.scan = scan,
-		.from = from,
 		.sink = sink,
-		.max_threads = remote ? MAX(env->threads, REMOTE_THREADS) :
-					env->threads,
-		.max_weight = env->memory_bytes / 2,
-		.max_queued_bytes =
-			MIN(env->memory_bytes / 8, env->threads * 2 * MIB),
-		.caller = { p },
+		.max_threads = threads,
+		.max_parts = 4 * threads,
+		.max_queued_bytes = env->threads * 2 * MIB,
+		.token.allowance_bytes = token ? token->allowance_bytes : NULL,
+		.idler = { TURN_INITIALIZER, rest },
+		.crew = { crew_resource(threads), help, p },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.work = PTHREAD_COND_INITIALIZER,
 		.progress = PTHREAD_COND_INITIALIZER,
+		.from = from,
+		.resume = from,
 		.next_task = from.task,
 	};
-	p->max_parts = 4 * p->max_threads;
 	stats_add(COUNT_OPEN_SCANS, 1);
 	*out = p;
 	return 0;
 }
 
-/* Moves to the first part from *index on that can give rows. */
-static bool find_part(struct open_part *part, size_t *index)
-{
-	const struct task_reader *task_reader = &part->task->task_reader;
-	const struct reader *reader = task_reader->file.reader;
-
-	while (*index < reader->part_count &&
-	       !task_reader_may_keep(
-		       task_reader,
-		       MAX(reader->part_starts[*index], part->wanted_from),
-		       reader->part_starts[*index + 1]))
-		++*index;
-	return *index < reader->part_count;
-}
-
-/* Gives 1 if there are rows to read. */
-static int begin_part(struct pipeline *p, struct open_part *part,
-		      struct batch_output *output, bool *has_sequel,
-		      struct error *err)
-{
-	struct open_task *task = part->task;
-	const struct datafile *file = &task->task_reader.file;
-	size_t sequel;
-
-	if (!task->task_reader.task) {
-		int known =
-			p->sink.recall && !part->wanted_from ?
-				p->sink.recall(p->sink.context, task->index,
-					       &output->chunk.skipped, err) :
-				0;
-
-		if (known)
-			return MIN(known, 0);
-		TRY(task_reader_open(&task->task_reader, p->scan,
-				     &p->scan->tasks.items[task->index], err));
-	}
-	if (!find_part(part, &part->index))
-		return 0;
-	sequel = part->index + 1;
-	*has_sequel = find_part(part, &sequel);
-	part->row = file->reader->part_starts[part->index];
-	TRY(datafile_blame(file,
-			   part_begin(&part->cursor, file->reader, part->index,
-				      &file->projection, err),
-			   err));
-	return 1;
-}
-
-/* Gives 1 with the part's next batch, which starts at *row. */
-static int decode(struct worker *w, struct open_part *part, uint64_t *row,
-		  struct error *err)
-{
-	const struct task_reader *task_reader = &part->task->task_reader;
-	int rc = datafile_blame(&task_reader->file,
-				part_next(part->cursor, &w->batch, err), err);
-
-	*row = part->row;
-	if (rc > 0)
-		part->row += w->batch.count;
-	if (rc <= 0 ||
-	    !task_reader_may_keep(task_reader, part->row,
-				  part->row + part->cursor->rows_left)) {
-		part_end(part->cursor);
-		part->cursor = NULL;
-	}
-	return rc;
-}
-
-static int convert(struct worker *w, const struct open_task *task, uint64_t row,
-		   struct batch_output *output)
-{
-	const struct scan_sink *sink = &w->pipeline->sink;
-	struct scan_rows rows = { .start = { task->index, row },
-				  .change = task->task_reader.task->change,
-				  .scratch = &w->scratch };
-	int rc;
-
-	if (!task_reader_may_keep(&task->task_reader, output->chunk.start.row,
-				  row + w->batch.count))
-		return 0;
-	rc = task_reader_select(&task->task_reader, &w->batch, row,
-				output->chunk.start.row - row, &w->selecting,
-				&rows.rows, &output->err);
-	if (rc == 0 && rows.rows.count)
-		rc = sink->convert(sink->context, &rows, &output->chunk.bytes,
-				   &output->err);
-	return datafile_blame(&task->task_reader.file, rc, &output->err);
-}
-
 /* Does one batch. Enters and leaves with the lock held. */
-static void work(struct worker *w, struct open_part *part,
+static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 		 struct batch_output *output)
 {
-	struct pipeline *p = w->pipeline;
 	bool has_sequel = false;
 	uint64_t row = 0;
 	int rc = 1;
 
 	pthread_mutex_unlock(&p->lock);
 	if (!part->cursor)
-		rc = begin_part(p, part, output, &has_sequel, &output->err);
+		rc = open_part_begin(part, p->scan, &p->sink, output,
+				     &has_sequel);
 	if (rc > 0)
-		rc = decode(w, part, &row, &output->err);
+		rc = open_part_decode(part, w, &row, &output->err);
 	output->chunk.start =
 		(struct scan_position){ part->task->index,
 					MAX(row, part->wanted_from) };
+	output->end_row = rc > 0 ? row + w->batch.count : 0;
 
 	pthread_mutex_lock(&p->lock);
 	part->busy = false;
@@ -220,14 +134,23 @@ static void work(struct worker *w, struct open_part *part,
 	if (rc > 0) {
 		/* The part outlives its outputs, and the task its parts. */
 		pthread_mutex_unlock(&p->lock);
-		rc = convert(w, part->task, row, output);
+		rc = worker_convert(w, &p->sink, part->task, row, output);
 		pthread_mutex_lock(&p->lock);
 	}
 	output->rc = rc;
 	output->ready = true;
-	part->queued_bytes += output->chunk.bytes.len;
+	part->queued_bytes +=
+		budget_take(BUDGET_QUEUED_BYTES, output->chunk.bytes.len,
+			    output->chunk.bytes.len);
 	if (output == p->parts->first)
 		pthread_cond_signal(&p->progress);
+}
+
+/* The most that a part of the task can hold in memory. */
+static size_t weight_of(const struct pipeline *p, size_t task)
+{
+	return MIN((uint64_t)p->scan->tasks.items[task].entry->size_bytes,
+		   PART_WEIGHT_BYTES);
 }
 
 /* Adds a part at *link: for the next part of `before`, or for the next task. */
@@ -252,54 +175,59 @@ static struct open_part *add_part(struct pipeline *p, struct open_part **link,
 	task->parts++;
 	part->task = task;
 	part->wanted_from = task->index == p->from.task ? p->from.row : 0;
-	part->weight = MIN(
-		(uint64_t)p->scan->tasks.items[task->index].entry->size_bytes,
-		PART_WEIGHT_BYTES);
+	part->weight = weight_of(p, task->index);
 	part->next = *link;
 	*link = part;
 	return part;
 }
 
-/* Whether one more part may be open. Local files gain nothing from many. */
-static bool has_room(const struct pipeline *p)
+/* Whether a part of the task may open too. Local files gain nothing from many.
+ */
+static bool has_room(const struct pipeline *p, size_t task)
 {
-	size_t count = 0, open = 0, weight = 0;
+	size_t count = 0, open = 0, weight = weight_of(p, task);
 
+	if (weight > budget_left(BUDGET_FETCHED_BYTES))
+		return false;
 	for (const struct open_part *part = p->parts; part; part = part->next) {
 		count++;
 		open += !part->finished;
 		weight += part->finished ? 0 : part->weight;
 	}
 	return count < p->max_parts && open < p->max_threads &&
-	       weight < p->max_weight;
+	       weight <= p->credit * WEIGHT_PER_CREDIT &&
+	       weight <= budget_share(BUDGET_FETCHED_BYTES);
 }
 
 /* The earliest part that can go on. The first has a budget of its own. */
 static struct open_part *pick_part(struct pipeline *p)
 {
 	struct open_part **link = &p->parts;
+	size_t left = budget_left(BUDGET_QUEUED_BYTES);
+	size_t share = budget_share(BUDGET_QUEUED_BYTES);
+	size_t most_bytes = left ? MIN(p->max_queued_bytes, share) : 0;
 	size_t ahead_bytes = 0;
 
 	for (struct open_part *part; (part = *link); link = &part->next) {
 		ahead_bytes += part == p->parts ? 0 : part->queued_bytes;
-		if (ahead_bytes > p->max_queued_bytes && part->first)
+		if (ahead_bytes > most_bytes && part->first)
 			return NULL;
 		if (!part->busy && !part->finished &&
-		    part->queued_bytes <= p->max_queued_bytes)
+		    part->queued_bytes <= most_bytes)
 			return part;
-		if (part->has_sequel &&
-		    ((part == p->parts && part->finished) || has_room(p)))
+		if (part->has_sequel && ((part == p->parts && part->finished) ||
+					 has_room(p, part->task->index)))
 			return add_part(p, &part->next, part);
 	}
-	if (p->next_task < p->scan->tasks.count && (!p->parts || has_room(p)))
+	if (p->next_task < p->scan->tasks.count &&
+	    (!p->parts || has_room(p, p->next_task)))
 		return add_part(p, link, NULL);
 	return NULL;
 }
 
 /* False if there is nothing to do, or no memory to do it with. */
-static bool try_work(struct worker *w)
+static bool try_work(struct pipeline *p, struct worker *w)
 {
-	struct pipeline *p = w->pipeline;
 	struct open_part *part = pick_part(p);
 	struct batch_output *output;
 
@@ -316,20 +244,13 @@ static bool try_work(struct worker *w)
 	part->last = output;
 	part->busy = true;
 	pthread_cond_signal(&p->work); /* there may be more */
-	work(w, part, output);
+	work(p, w, part, output);
 	return true;
 }
 
-static void release_worker(struct worker *w)
+static void help(void *pipeline)
 {
-	column_release(&w->batch);
-	task_scratch_release(&w->selecting);
-	buffer_release(&w->scratch);
-}
-
-static void *run_worker(void *pipeline)
-{
-	struct worker w = { pipeline };
+	struct worker w = { 0 };
 	struct pipeline *p = pipeline;
 
 	/* So that waking one never delays a reply to the reader. */
@@ -337,22 +258,11 @@ static void *run_worker(void *pipeline)
 			      &(struct sched_param){ 0 });
 	cancel_adopt(&p->token);
 	pthread_mutex_lock(&p->lock);
-	while (!p->token.requested)
-		if (!try_work(&w))
-			pthread_cond_wait(&p->work, &p->lock);
+	while (!p->token.requested && !crew_is_too_large(&p->crew) &&
+	       (try_work(p, &w) || clock_wait(&p->work, &p->lock, LINGER_MS)))
+		continue;
 	pthread_mutex_unlock(&p->lock);
-	release_worker(&w);
-	return NULL;
-}
-
-static void start_threads(struct pipeline *p)
-{
-	if (p->max_threads < 2 || (p->taken_bytes < EAGER_AFTER_BYTES &&
-				   p->parts_done < EAGER_AFTER_PARTS))
-		return;
-	while (p->thread_count < MIN(p->max_threads, PARALLEL_MAX) &&
-	       thread_start(&p->threads[p->thread_count], run_worker, p))
-		p->thread_count++;
+	worker_release(&w);
 }
 
 static void free_outputs(struct batch_output *output)
@@ -377,8 +287,10 @@ static void drop_first_part(struct pipeline *p)
 {
 	struct open_part *part = p->parts;
 
+	assert(!part->busy);
 	p->parts = part->next;
-	p->parts_done++;
+	p->credit += MAX(part->weight, PART_CREDIT);
+	budget_give(BUDGET_QUEUED_BYTES, part->queued_bytes);
 	part_end(part->cursor);
 	free_outputs(part->first);
 	if (--part->task->parts == 0) {
@@ -386,6 +298,21 @@ static void drop_first_part(struct pipeline *p)
 		p->last_task = part->task;
 	}
 	free(part);
+}
+
+static void note_progress(struct pipeline *p, const struct batch_output *output)
+{
+	const struct scan_chunk *chunk = &output->chunk;
+	uint64_t rows =
+		output->end_row - MIN(chunk->start.row, output->end_row);
+
+	assert(chunk->start.task >= p->resume.task);
+	p->credit += MAX(chunk->bytes.len, rows * ROW_CREDIT);
+	if (chunk->skipped)
+		p->resume = (struct scan_position){ chunk->start.task + 1 };
+	else if (rows || chunk->start.task > p->resume.task)
+		p->resume = (struct scan_position){ chunk->start.task,
+						    output->end_row };
 }
 
 static int take_output(struct pipeline *p, struct scan_chunk *chunk,
@@ -400,7 +327,8 @@ static int take_output(struct pipeline *p, struct scan_chunk *chunk,
 	}
 	p->parts->first = output->next;
 	p->parts->queued_bytes -= output->chunk.bytes.len;
-	p->taken_bytes += output->chunk.bytes.len;
+	budget_give(BUDGET_QUEUED_BYTES, output->chunk.bytes.len);
+	note_progress(p, output);
 	*chunk = output->chunk;
 	output->chunk.bytes = used;
 	output->next = p->spare;
@@ -426,42 +354,80 @@ static int next_locked(struct pipeline *p, struct scan_chunk *chunk,
 			pthread_cond_signal(&p->work);
 			continue;
 		}
-		start_threads(p);
+		if (p->max_threads > 1 && p->credit >= EAGER_CREDIT)
+			crew_grow(&p->crew, p->max_threads);
 		/* No one is at the next batch: quicker to do it than to ask. */
 		if (part && part->first)
 			TRY(cancel_wait(&p->progress, &p->lock, err));
-		else if (!try_work(&p->caller))
+		else if (!try_work(p, &p->caller))
 			return error_memory(err);
 	}
+}
+
+static void set_awake(struct pipeline *p, bool is_awake)
+{
+	void (*count)(enum resource) = is_awake ? budget_join : budget_leave;
+
+	if (p->is_awake == is_awake)
+		return;
+	p->is_awake = is_awake;
+	count(BUDGET_FETCHED_BYTES);
+	count(BUDGET_QUEUED_BYTES);
 }
 
 int pipeline_next(struct pipeline *p, struct scan_chunk *chunk,
 		  struct error *err)
 {
-	int rc = cancel_check(err);
+	int rc;
 
+	TRY(cancel_check(err));
+	TRY(idler_enter(&p->idler, err));
+	set_awake(p, true);
 	pthread_mutex_lock(&p->lock);
-	if (rc == 0)
-		rc = next_locked(p, chunk, err);
+	rc = next_locked(p, chunk, err);
 	pthread_mutex_unlock(&p->lock);
+	idler_leave(&p->idler);
 	return rc;
+}
+
+/* Waits for the threads, and frees all that has been opened or read ahead. */
+static void drop_everything(struct pipeline *p)
+{
+	crew_await(&p->crew);
+	while (p->parts)
+		drop_first_part(p);
+	free_task(p->last_task);
+	free_outputs(p->spare);
+	worker_release(&p->caller);
+	p->last_task = NULL;
+	p->spare = NULL;
+	set_awake(p, false);
+}
+
+static bool rest(struct idler *idler)
+{
+	struct pipeline *p = CONTAINER_OF(idler, struct pipeline, idler);
+
+	/* One may be waiting for storage, which must not hold up the sweep. */
+	if (p->crew.running)
+		return false;
+	drop_everything(p);
+	p->from = p->resume;
+	p->next_task = p->resume.task;
+	p->credit = 0;
+	return true;
 }
 
 void pipeline_free(struct pipeline *p)
 {
 	if (!p)
 		return;
+	idler_release(&p->idler);
 	pthread_mutex_lock(&p->lock);
 	p->token.requested = true;
 	pthread_cond_broadcast(&p->work);
 	pthread_mutex_unlock(&p->lock);
-	while (p->thread_count)
-		pthread_join(p->threads[--p->thread_count], NULL);
-	while (p->parts)
-		drop_first_part(p);
-	free_task(p->last_task);
-	free_outputs(p->spare);
-	release_worker(&p->caller);
+	drop_everything(p);
 	free(p);
 	stats_add(COUNT_OPEN_SCANS, -1);
 }

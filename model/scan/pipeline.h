@@ -1,11 +1,6 @@
 /*
  * Runs a scan: decodes and converts rows in parallel, and hands the results
  * over in order, with bounded read-ahead. One thread at a time may call it.
- *
- * A part of a file is decoded by one thread at a time, but that thread lets go
- * of it before converting its batch, so threads overlap within a part as well
- * as across parts and files. None is started until the caller has shown that it
- * wants more than the first few rows.
  */
 #pragma once
 
@@ -24,7 +19,10 @@ struct scan_rows {
 	struct buffer *scratch; /* this thread's, kept between calls */
 };
 
-/* Called from several threads at once. */
+/*
+ * Called from several threads at once, and perhaps twice for the same rows, so
+ * a call must have no effect but its output.
+ */
 struct scan_sink {
 	/* Appends what the rows become: text, say. */
 	int (*convert)(const void *context, const struct scan_rows *rows,

@@ -1,4 +1,5 @@
 /* Reading ahead, over a remote file whose words hold their own offsets. */
+#include "model/base/budget.h"
 #include "model/base/hash.h"
 #include "model/io/remote/range_plan.h"
 #include "model/io/remote/readahead.h"
@@ -52,6 +53,7 @@ static struct file *open_plan(struct fake *fake,
 	struct file *plan;
 	struct error err;
 
+	budget_set(256 * MIB, 1);
 	ck_assert_int_eq(range_plan_new(&plan, &fake->file, &fake->remote,
 					ranges, count, &err),
 			 0);

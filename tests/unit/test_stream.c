@@ -1,6 +1,7 @@
 /* Streamed files: the same bytes at any offset, from any number of threads. */
 #include "fs/tree/content.h"
 #include "model/base/cancel.h"
+#include "model/base/idler.h"
 #include "model/base/parallel.h"
 #include "model/base/stats.h"
 #include "tests/unit/unit.h"
@@ -138,6 +139,50 @@ START_TEST(an_interrupted_read_frees_its_work_and_can_be_repeated)
 }
 END_TEST
 
+START_TEST(a_reader_that_rests_at_every_step_gets_the_same_bytes)
+{
+	SCOPED(fixture_release) struct fixture f = { 0 };
+	struct error err;
+
+	fixture_init(&f, "threads=1");
+	for (size_t at = 0; at < f.right.len; at += 400 * KIB) {
+		ASSERT_OK(check_read(&f, f.content, at, 400 * KIB, &err), err);
+		ck_assert(idler_sweep(INT64_MAX));
+		ck_assert(!idler_sweep(INT64_MAX));
+	}
+	ck_assert_uint_eq(f.node->size, f.right.len);
+	ck_assert_int_eq(stats_get(COUNT_ROWS_RENDERED), ROWS);
+}
+END_TEST
+
+static int read_or_sweep(void *context, size_t index, struct error *err)
+{
+	if (index % 2)
+		return read_at_random(context, index / 2, err);
+	for (int i = 0; i < 50; i++) {
+		idler_sweep(INT64_MAX);
+		TRY(cancel_sleep(10, err));
+	}
+	return 0;
+}
+
+START_TEST(resting_races_with_reading_and_closing)
+{
+	struct fixture f = { 0 };
+	struct error err;
+
+	fixture_init(&f, "threads=2");
+	ASSERT_OK(parallel_for(4, 4, read_or_sweep, &f, &err), err);
+	fixture_release(&f);
+	for (enum resource resource = 0; resource < RESOURCE_KINDS;
+	     resource++) {
+		ck_assert_uint_eq(budget_used(resource), 0);
+		ck_assert_uint_eq(budget_share(resource),
+				  budget_limit(resource));
+	}
+}
+END_TEST
+
 static int give_magic(struct feed *feed, struct feed_chunk *chunk,
 		      struct error *err)
 {
@@ -212,6 +257,8 @@ Suite *test_suite(void)
 			reads_anywhere_with_any_settings,
 			reads_backwards_without_starting_over_each_time,
 			a_neighbour_is_sized_by_its_change,
+			a_reader_that_rests_at_every_step_gets_the_same_bytes,
+			resting_races_with_reading_and_closing,
 			a_file_need_not_end_in_a_newline,
 			an_interrupted_read_frees_its_work_and_can_be_repeated,
 			NULL });

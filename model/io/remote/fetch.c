@@ -1,12 +1,15 @@
 #include "model/io/remote/fetch.h"
 
+#include <assert.h>
+
 #include "model/base/cancel.h"
-#include "model/base/parallel.h"
+#include "model/base/crew.h"
 
 struct fetch {
 	struct remote *remote;
 	struct file_range range;
 	pthread_t thread;
+	bool has_thread;
 	/* Its own, as it outlives the read that started it. */
 	struct cancel token;
 	struct error problem; /* the thread's, until `rc` is set */
@@ -41,6 +44,7 @@ static void *run(void *argument)
 				 fetch->range.len, fetch->bytes,
 				 &(struct progress){ advance, fetch },
 				 &fetch->problem);
+	budget_give(BUDGET_WAITING_THREADS, 1);
 	pthread_mutex_lock(&fetch->lock);
 	fetch->rc = rc;
 	if (rc >= 0)
@@ -48,6 +52,24 @@ static void *run(void *argument)
 	pthread_cond_signal(&fetch->advanced);
 	pthread_mutex_unlock(&fetch->lock);
 	return NULL;
+}
+
+static void try_thread(struct fetch *fetch)
+{
+	if (!budget_take(BUDGET_WAITING_THREADS, 0, 1))
+		return;
+	fetch->has_thread = thread_start(&fetch->thread, run, fetch);
+	if (!fetch->has_thread)
+		budget_give(BUDGET_WAITING_THREADS, 1);
+}
+
+/* Without a thread, the first read does the whole fetch. */
+static int run_here(struct fetch *fetch, struct error *err)
+{
+	TRY(fetch->remote->read(fetch->remote, fetch->range.offset,
+				fetch->range.len, fetch->bytes, NULL, err));
+	fetch->arrived = fetch->range.len;
+	return 0;
 }
 
 struct fetch *fetch_start(struct remote *remote, struct file_range range)
@@ -60,10 +82,9 @@ struct fetch *fetch_start(struct remote *remote, struct file_range range)
 				 .range = range,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .advanced = PTHREAD_COND_INITIALIZER };
-	if (thread_start(&fetch->thread, run, fetch))
-		return fetch;
-	free(fetch);
-	return NULL;
+	budget_take(BUDGET_FETCHED_BYTES, range.len, range.len);
+	try_thread(fetch);
+	return fetch;
 }
 
 struct file_range fetch_range(const struct fetch *fetch)
@@ -77,6 +98,10 @@ int fetch_read(struct fetch *fetch, uint64_t offset, size_t len, char *out,
 	size_t start = offset - fetch->range.offset;
 	int rc = 0;
 
+	assert(offset >= fetch->range.offset &&
+	       start + len <= fetch->range.len);
+	if (!fetch->has_thread && !fetch->arrived)
+		TRY(run_here(fetch, err));
 	pthread_mutex_lock(&fetch->lock);
 	fetch->awaited = start + len;
 	while (rc == 0 && fetch->arrived < fetch->awaited)
@@ -101,6 +126,8 @@ void fetch_free(struct fetch *fetch)
 	if (!fetch)
 		return;
 	fetch_abandon(fetch);
-	pthread_join(fetch->thread, NULL);
+	if (fetch->has_thread)
+		pthread_join(fetch->thread, NULL);
+	budget_give(BUDGET_FETCHED_BYTES, fetch->range.len);
 	free(fetch);
 }

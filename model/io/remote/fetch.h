@@ -1,4 +1,8 @@
-/* A range of a remote file on its way into memory, on a thread of its own. */
+/*
+ * A range of a remote file on its way into memory, on a thread of its own if
+ * the budget has one. Its bytes count against the budget, and are never
+ * refused: whoever starts a fetch sizes it by what is left.
+ */
 #pragma once
 
 #include "model/io/file.h"
@@ -19,7 +23,7 @@ struct remote {
 
 struct fetch;
 
-/* NULL without memory or a thread. `remote` must outlive the fetch. */
+/* NULL without memory. `remote` must outlive the fetch. */
 struct fetch *fetch_start(struct remote *remote, struct file_range range);
 
 struct file_range fetch_range(const struct fetch *fetch);

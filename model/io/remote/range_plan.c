@@ -1,13 +1,16 @@
 #include "model/io/remote/range_plan.h"
 
+#include "model/base/budget.h"
 #include "model/base/vector.h"
 #include "model/io/remote/readahead.h"
 
 /* Unwanted bytes that cost less to receive than a request would. */
 #define GAP_MAX_BYTES (512 * KIB)
+/* What a plan may hold even when the mount's budget is spent. */
+#define LEAST_BYTES (4 * MIB)
 #define CHUNK_MIN_BYTES (16 * KIB)
-/* How many lanes past the one in use are kept busy. */
-#define LANES_AHEAD 16
+/* How many stretches past the one in use are kept busy. */
+#define STRETCHES_AHEAD 16
 
 struct stretch {
 	uint64_t start;
@@ -72,19 +75,17 @@ static void join(struct range_plan *plan, uint64_t gap)
  */
 static void lay_out(struct range_plan *plan)
 {
+	size_t left = budget_left(BUDGET_FETCHED_BYTES);
+	size_t budget = MIN(MAX(left, LEAST_BYTES), RANGE_PLAN_BUDGET_BYTES);
 	uint64_t total = measure(plan, 0);
 	uint64_t small =
-		total <= RANGE_PLAN_BUDGET_BYTES ?
-			total :
-			RANGE_PLAN_BUDGET_BYTES / 4 / plan->stretches.count;
-	uint64_t rounds = total / (RANGE_PLAN_BUDGET_BYTES / 8 * 3) + 1;
+		total <= budget ? total : budget / 4 / plan->stretches.count;
+	uint64_t rounds = total / (budget / 8 * 3) + 1;
 	struct stretch *items = plan->stretches.items;
 
 	for (size_t i = 0; i < plan->stretches.count; i++)
 		items[i].whole = items[i].end - items[i].start <= small;
-	join(plan, measure(plan, GAP_MAX_BYTES) <= RANGE_PLAN_BUDGET_BYTES ?
-			   GAP_MAX_BYTES :
-			   0);
+	join(plan, measure(plan, GAP_MAX_BYTES) <= budget ? GAP_MAX_BYTES : 0);
 	for (size_t i = 0; i < plan->stretches.count; i++) {
 		uint64_t len = items[i].end - items[i].start;
 		size_t chunk = items[i].whole ?
@@ -99,7 +100,7 @@ static void lay_out(struct range_plan *plan)
 
 static void prime_from(struct range_plan *plan, size_t first)
 {
-	size_t end = MIN(first + LANES_AHEAD, plan->stretches.count);
+	size_t end = MIN(first + STRETCHES_AHEAD, plan->stretches.count);
 
 	for (size_t i = first; i < end; i++) {
 		struct stretch *stretch = &plan->stretches.items[i];

@@ -3,7 +3,7 @@
 
 #include "model/io/remote/fetch.h"
 
-/* What a view holds at most, give or take the gaps between small ranges. */
+/* What a plan holds at most, give or take the gaps between small ranges. */
 #define RANGE_PLAN_BUDGET_BYTES (32 * MIB)
 
 /*

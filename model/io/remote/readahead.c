@@ -1,5 +1,7 @@
 #include "model/io/remote/readahead.h"
 
+#include "model/base/budget.h"
+
 static uint64_t end_of(const struct fetch *chunk)
 {
 	struct file_range range = fetch_range(chunk);
@@ -19,8 +21,9 @@ static void ask(struct readahead *ahead, struct fetch **chunk)
 	if (!*chunk)
 		return;
 	ahead->next += range.len;
-	ahead->chunk_bytes =
-		MIN(2 * ahead->chunk_bytes, ahead->chunk_max_bytes);
+	if (budget_left(BUDGET_FETCHED_BYTES) >= 4 * ahead->chunk_bytes)
+		ahead->chunk_bytes =
+			MIN(2 * ahead->chunk_bytes, ahead->chunk_max_bytes);
 }
 
 void readahead_prime(struct readahead *ahead)

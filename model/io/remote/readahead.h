@@ -12,7 +12,7 @@ struct readahead {
 	struct remote *remote;
 	uint64_t next; /* the first byte not yet asked for */
 	uint64_t end;
-	size_t chunk_bytes; /* doubles with each chunk, up to the maximum */
+	size_t chunk_bytes; /* doubles with each chunk, if the budget allows */
 	size_t chunk_max_bytes;
 	struct fetch *chunks[2]; /* the second follows the first, or is NULL */
 };
@@ -29,5 +29,5 @@ MUST_CHECK int readahead_read(struct readahead *ahead, uint64_t offset,
 /* Ends the fetches without waiting, so that many can end together. */
 void readahead_abandon(struct readahead *ahead);
 
-/* Lets go of the chunks. The lane can still be used. */
+/* Lets go of the chunks. It can still be used. */
 void readahead_clear(struct readahead *ahead);
