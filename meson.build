@@ -62,7 +62,7 @@ foreach name : [
 endforeach
 
 # These are loaded when they are first needed, so only their headers count.
-foreach name : ['libcurl']
+foreach name : ['libcurl', 'libmariadb', 'libpq']
   libraries += dependency(name, include_type: 'system').partial_dependency(compile_args: true, includes: true)
 endforeach
 

@@ -26,9 +26,10 @@ struct option {
 };
 
 /* Each list has a space on both sides of every name. */
-static const char rest_properties[] =
-	" warehouse prefix token credential scope oauth2-server-uri audience "
-	"resource ";
+static const char catalog_properties[] =
+	" type uri warehouse prefix token token-command credential scope "
+	"oauth2-server-uri audience resource namespace-separator "
+	"view-endpoints-supported ugi ";
 static const char for_libfuse[] =
 	" allow_other allow_root debug default_permissions fsname "
 	"subtype max_read exec noexec sync async dirsync atime noatime context "
@@ -295,7 +296,7 @@ int options_set(struct options *options, struct span text, struct error *err)
 	while (i < COUNT_OF(ours) && strcmp(ours[i].name, o.name) != 0)
 		i++;
 	if (i == COUNT_OF(ours) && !strchr(o.name, '.') &&
-	    !is_among(rest_properties, o.name))
+	    !is_among(catalog_properties, o.name))
 		return set_mount_option(&o, text);
 	if (!o.value)
 		return error_set(err, -EINVAL,
@@ -331,7 +332,8 @@ static bool may_show(const char *name)
 {
 	return span_starts(span_of(name), SPAN("io.manifest.")) ||
 	       schemes_secrecy(name) == SETTING_PLAIN ||
-	       is_among(" warehouse prefix scope rest.sigv4-enabled "
+	       is_among(" type glue.id glue.region warehouse prefix scope "
+			"rest.sigv4-enabled "
 			"rest.signing-name rest.signing-region ",
 			name);
 }
@@ -378,7 +380,7 @@ void options_describe(const struct options *options, struct buffer *out)
 			   *value = env->properties.values.items[i];
 
 		if (schemes_secrecy(name) == SETTING_ADDRESS ||
-		    is_among(" oauth2-server-uri ", name))
+		    is_among(" uri glue.endpoint oauth2-server-uri ", name))
 			put_address(out, name, value);
 		else
 			put_setting(out, name,

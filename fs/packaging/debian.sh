@@ -4,13 +4,14 @@
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
 	libavro-dev libbrotli-dev libbz2-dev libcurl4-openssl-dev libdeflate-dev libdragonbox-dev
-	libexpat1-dev libfuse3-dev libjansson-dev liblz4-dev libmurmurhash-dev libroaring-dev
-	libsnappy-dev libsqlite3-dev libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev libzstd-dev
+	libexpat1-dev libfuse3-dev libjansson-dev liblz4-dev libmariadb-dev libmurmurhash-dev libpq-dev
+	libroaring-dev libsnappy-dev libsqlite3-dev libssl-dev libutf8proc-dev libxxhash-dev
+	libyaml-dev libzstd-dev
 )
 # Beside the libraries: fusermount3, time zones for ORC, and roots for TLS.
 RUN_PACKAGES=(fuse3 tzdata ca-certificates)
 # Libraries that are loaded when they are first needed.
-OPTIONAL_PACKAGES=(libcurl4)
+OPTIONAL_PACKAGES=(libcurl4 libmariadb3 libpq5)
 TEST_PACKAGES=(
 	check python3-pytest python3-pytest-xdist python3-zstandard
 	busybox gawk git jq less mawk openssl ripgrep rsync rust-coreutils tree zsh

@@ -46,6 +46,8 @@ static int add_member(void *context, struct span name, enum catalog_kind kind,
 	struct member member = { arena_copy(&members->arena, name), kind };
 	size_t index;
 
+	if (kind == CATALOG_VIEW)
+		return 0;
 	if (!member.name)
 		return error_memory(err);
 	if (!name.len || strlen(member.name) != name.len)
@@ -83,7 +85,7 @@ static int ask(void *value, const void *input, struct error *err)
 	members->memo.bytes = map_bytes(&members->names) +
 			      vector_bytes(&members->all) +
 			      members->arena.bytes;
-	return rc;
+	return MIN(rc, 0);
 }
 
 static void clear(void *value)

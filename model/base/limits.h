@@ -22,6 +22,10 @@
 #define LIMIT_PARTITION_FIELDS 256
 #define LIMIT_GRAPH_LANES 1024 /* lines of descent side by side */
 
+/* What a catalog may say. A reply that holds a table is a metadata file. */
+#define LIMIT_CATALOG_REPLY_BYTES (256 * MIB)
+#define LIMIT_NAME_LEVELS 64 /* a table's name, with its namespaces */
+
 /* What a question may ask. */
 #define LIMIT_QUESTION_BYTES (64 * KIB) /* all of its steps together */
 #define LIMIT_QUESTION_STEPS 64

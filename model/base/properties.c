@@ -64,15 +64,21 @@ const char *properties_get(const struct properties *p, const char *name)
 int properties_get_flag(const struct properties *p, const char *name, bool *out,
 			struct error *err)
 {
+	/* Those of Python's strtobool(), each no followed by its yes. */
+	static const char *const words[] = { "false", "true", "no", "yes",
+					     "off",   "on",   "0",  "1",
+					     "f",     "t",    "n",  "y" };
 	const char *value = properties_get(p, name);
 
 	if (!value)
 		return 0;
-	if (strcasecmp(value, "true") != 0 && strcasecmp(value, "false") != 0)
-		return error_set(err, -EINVAL, "%s=%s: use true or false", name,
-				 value);
-	*out = !strcasecmp(value, "true");
-	return 0;
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (!strcasecmp(value, words[i])) {
+			*out = i % 2;
+			return 0;
+		}
+	}
+	return error_set(err, -EINVAL, "%s=%s: use true or false", name, value);
 }
 
 void properties_release(struct properties *p)

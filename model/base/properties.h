@@ -21,7 +21,7 @@ MUST_CHECK int properties_merge_json(struct properties *p, struct span object,
 /* Valid as long as `p`. NULL if the name is not set. */
 const char *properties_get(const struct properties *p, const char *name);
 
-/* "true" or "false" in any letter case. Leaves *out alone if not set. */
+/* true, yes, on or 1, or the opposite. Leaves *out alone if it is not set. */
 MUST_CHECK int properties_get_flag(const struct properties *p, const char *name,
 				   bool *out, struct error *err);
 

@@ -9,9 +9,12 @@ struct identifier {
 	size_t count;
 };
 
+/* Of two that have the same name, the earlier kind hides the later. */
 enum catalog_kind {
+	CATALOG_TABLE,
 	CATALOG_NAMESPACE,
-	CATALOG_TABLE
+	CATALOG_VIEW,
+	CATALOG_KINDS
 };
 
 struct catalog_visitor {
@@ -26,10 +29,13 @@ struct catalog {
 
 /* Each gives -ENOENT for a name that is not there, and for nothing else. */
 struct catalog_ops {
-	/* What lies directly in a namespace, each name once. Loads no table. */
+	/*
+	 * What lies directly in a namespace, each name once. Loads no table.
+	 * Gives 1, with the reason in `err`, if only some may be listed.
+	 */
 	int (*list)(struct catalog *catalog, struct identifier namespace,
 		    const struct catalog_visitor *visitor, struct error *err);
-	/* What a name is, without listing. A table wins over a namespace. */
+	/* What a name is, without listing. */
 	int (*find)(struct catalog *catalog, struct identifier name,
 		    enum catalog_kind *out, struct error *err);
 	/* Should leave requests to the source's load(). Copies `name`. */
@@ -37,6 +43,9 @@ struct catalog_ops {
 			  struct table_source **out, struct error *err);
 	/* After all of its table sources. */
 	void (*destroy)(struct catalog *catalog);
+	/* If it has views: fills `out` with one's metadata, unchecked. */
+	int (*read_view)(struct catalog *catalog, struct identifier name,
+			 struct buffer *out, struct error *err);
 };
 
 /* What a SOURCE turned out to be: exactly one of the two is set. */

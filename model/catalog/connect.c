@@ -1,12 +1,11 @@
 /* Telling the kinds of SOURCE apart, and opening each. */
 #include <limits.h>
-#include <strings.h>
 
 #include "model/catalog/catalog.h"
+#include "model/catalog/drivers.h"
 #include "model/catalog/folder.h"
 #include "model/catalog/pyiceberg.h"
-#include "model/catalog/rest/rest.h"
-#include "model/catalog/sql.h"
+#include "model/catalog/sql/sql.h"
 #include "model/catalog/warehouse.h"
 #include "model/io/http/setting.h"
 #include "model/io/location.h"
@@ -16,22 +15,6 @@
 #include "model/table/metadata_name.h"
 
 #define NAMED "catalog:"
-
-static bool starts(const char *text, const char *prefix)
-{
-	return !strncasecmp(text, prefix, strlen(prefix));
-}
-
-/* A catalog's warehouse may be a mere name, and then allows nothing. */
-static int allow_warehouse(struct environment *env,
-			   const struct properties *settings, struct error *err)
-{
-	const char *warehouse = setting_get(settings, "warehouse");
-
-	if (!warehouse || !strchr(warehouse, '/'))
-		return 0;
-	return environment_allow(env, warehouse, err);
-}
 
 static int allow(struct environment *env, struct span folder, struct error *err)
 {
@@ -97,9 +80,10 @@ static int scheme_unknown(struct span scheme, struct error *err)
 	SCOPED(buffer_release) struct buffer stores = { 0 };
 
 	schemes_put_all(&stores);
+	drivers_put_schemes(&stores);
 	return error_set(err, -ENOTSUP,
 			 "the scheme '%.*s' is not supported; give a path, or "
-			 "one of file:%s http: https: sqlite: catalog:",
+			 "one of file:%s catalog:",
 			 SPAN_ARG(scheme), buffer_text(&stores));
 }
 
@@ -145,121 +129,6 @@ static int connect_storage(struct connection *out, struct environment *env,
 	return warehouse_new(&out->catalog, &io, location, err);
 }
 
-static int connect_sqlite(struct connection *out, struct environment *env,
-			  const struct properties *settings, struct error *err)
-{
-	SCOPED(buffer_release) struct buffer path = { 0 };
-	SCOPED(storage_release) struct storage *remote = NULL;
-	const char *uri = setting_get(settings, "uri");
-
-	TRY(sql_put_path(&path, uri, err));
-	TRY(remote_storage_new(&remote, env, settings, REMOTE_IF_ASKED, err));
-	TRY(allow(env, location_folder(buffer_span(&path)), err));
-	TRY(allow_warehouse(env, settings, err));
-	return sql_catalog_new(&out->catalog, &(struct file_io){ env, remote },
-			       buffer_text(&path),
-			       setting_get(settings, SQL_CATALOG_NAME), err);
-}
-
-static int connect_rest(struct connection *out, struct environment *env,
-			const struct properties *settings, struct error *err)
-{
-	out->remote = true;
-	TRY(allow_warehouse(env, settings, err));
-	return rest_catalog_new(&out->catalog, env, settings, err);
-}
-
-/* A kind of catalog. Those in different databases share the type "sql". */
-static const struct driver {
-	const char *type; /* as PyIceberg spells it */
-	/* How its uri starts, after any "jdbc:". Such a uri is a SOURCE too. */
-	const char *schemes[4];
-	int (*connect)(struct connection *out, struct environment *env,
-		       const struct properties *settings, struct error *err);
-} drivers[] = {
-	{ "rest", { "http://", "https://" }, connect_rest },
-	{ "sql", { "sqlite:", "sqlite+" }, connect_sqlite },
-};
-
-/* Java's name for a type, and the last part of a class's name in either. */
-static const struct {
-	const char *alias, *type;
-} aliases[] = {
-	{ "jdbc", "sql" },
-	{ "JdbcCatalog", "sql" },
-	{ "RestCatalog", "rest" },
-	{ "SqlCatalog", "sql" },
-};
-
-/* NULL if the settings leave the type to the uri. */
-static const char *stated_type(const struct properties *settings)
-{
-	const char *names[] = { "type", "py-catalog-impl", "catalog-impl" };
-	const char *type = NULL, *last;
-
-	for (size_t i = 0; !type && i < COUNT_OF(names); i++)
-		type = setting_get(settings, names[i]);
-	if (!type)
-		return NULL;
-	last = strrchr(type, '.');
-	for (size_t i = 0; i < COUNT_OF(aliases); i++)
-		if (!strcasecmp(last ? last + 1 : type, aliases[i].alias))
-			return aliases[i].type;
-	return type;
-}
-
-static bool takes_uri(const struct driver *driver, const char *uri)
-{
-	if (starts(uri, "jdbc:"))
-		uri += strlen("jdbc:");
-	for (size_t i = 0; i < COUNT_OF(driver->schemes); i++)
-		if (driver->schemes[i] && starts(uri, driver->schemes[i]))
-			return true;
-	return false;
-}
-
-/* Either may be NULL, and then rules nothing out. */
-static const struct driver *find_driver(const char *type, const char *uri)
-{
-	for (size_t i = 0; i < COUNT_OF(drivers); i++)
-		if ((!type || !strcasecmp(type, drivers[i].type)) &&
-		    (!uri || takes_uri(&drivers[i], uri)))
-			return &drivers[i];
-	return NULL;
-}
-
-static int needs_uri(const char *type, struct error *err)
-{
-	SCOPED(buffer_release) struct buffer schemes = { 0 };
-
-	for (size_t i = 0; i < COUNT_OF(drivers); i++)
-		if (!type || !strcasecmp(type, drivers[i].type))
-			buffer_printf(&schemes, " %s", drivers[i].schemes[0]);
-	return error_set(err, -EINVAL,
-			 "the catalog needs a uri that starts with one of:%s",
-			 buffer_text(&schemes));
-}
-
-static int connect_catalog(struct connection *out, struct environment *env,
-			   const struct properties *settings, struct error *err)
-{
-	const char *type = stated_type(settings);
-	const char *uri = setting_get(settings, "uri");
-	const struct driver *driver = find_driver(type, uri);
-
-	if (!find_driver(type, NULL))
-		return error_set(err, -ENOTSUP,
-				 "a catalog of type '%s' is not supported; its "
-				 "tables can be mounted by their location",
-				 type);
-	/* A REST catalog's address may come without a scheme. */
-	if (!driver && type && !strcasecmp(type, "rest"))
-		driver = find_driver(type, NULL);
-	if (!driver || !uri)
-		return needs_uri(type, err);
-	return driver->connect(out, env, settings, err);
-}
-
 static int load_named(struct properties *settings, const char *given,
 		      struct error *err)
 {
@@ -267,7 +136,7 @@ static int load_named(struct properties *settings, const char *given,
 
 	buffer_puts(&name, given);
 	TRY(pyiceberg_load(settings, &name, err));
-	return setting_fill(settings, SQL_CATALOG_NAME, buffer_text(&name),
+	return setting_fill(settings, SQL_CATALOG_SETTING, buffer_text(&name),
 			    err);
 }
 
@@ -275,15 +144,20 @@ static int connect_any(struct connection *out, struct environment *env,
 		       const char *source, struct error *err)
 {
 	SCOPED(properties_release) struct properties settings = { 0 };
+	bool named = span_starts(span_of(source), SPAN(NAMED));
 
-	if (span_starts(span_of(source), SPAN(NAMED)))
-		TRY(load_named(&settings, source + strlen(NAMED), err));
-	else if (find_driver(NULL, source))
-		TRY(setting_fill(&settings, "uri", source, err));
-	else
+	if (!named && !drivers_take_uri(source))
 		return connect_storage(out, env, source, err);
+	if (named)
+		TRY(load_named(&settings, source + strlen(NAMED), err));
 	TRY(properties_merge(&settings, &env->properties, err));
-	return connect_catalog(out, env, &settings, err);
+	if (!named && setting_get(&settings, "uri"))
+		return error_set(
+			err, -EINVAL,
+			"SOURCE is a uri already, so leave out -o uri=");
+	if (!named)
+		TRY(setting_fill(&settings, "uri", source, err));
+	return drivers_connect(out, env, &settings, err);
 }
 
 int catalog_connect(struct connection *out, struct environment *env,
@@ -316,19 +190,26 @@ static bool is_sound_object(struct span text)
 
 void catalog_put_source(struct buffer *out, const char *source)
 {
-	const char *host = strstr(source, "://"), *at;
+	const char *slashes = strstr(source, "://"), *host, *at, *query;
 	struct span text = span_of(source);
+	bool is_jdbc = strstr(source, "jdbc:");
 
-	if (!host || is_sound_object(text) ||
-	    (location_is_local(text) && !strstr(source, "jdbc:"))) {
+	if (is_sound_object(text) ||
+	    (!is_jdbc && (!slashes || location_is_local(text)))) {
 		buffer_puts(out, source);
 		return;
 	}
-	host += strlen("://");
+	host = slashes ? slashes + strlen("://") : source;
 	buffer_put(out, span_between(source, host));
 	/* A password may hold a '/' or a '?' that should have been encoded. */
-	at = strrchr(host, '@');
-	if (at && *host != '/')
-		host = at + 1;
-	buffer_put(out, (struct span){ host, strcspn(host, "?#") });
+	at = *host == '/' ? NULL : strrchr(host, '@');
+	query = strpbrk(host, "?;");
+	/* But one in the query may hold an '@', and then nothing is sure. */
+	if (at && query && query < at &&
+	    memchr(query, '=', (size_t)(at - query))) {
+		buffer_puts(out, "(hidden)");
+		return;
+	}
+	host = at ? at + 1 : host;
+	buffer_put(out, (struct span){ host, strcspn(host, "?#;") });
 }

@@ -1,5 +1,36 @@
 #include "model/catalog/identifier.h"
 
+int identifier_copy(struct identifier *out, struct identifier name,
+		    struct arena *arena, struct error *err)
+{
+	const char **levels = arena_array(arena, name.count, sizeof(*levels));
+
+	if (!levels)
+		return error_memory(err);
+	for (size_t i = 0; i < name.count; i++) {
+		levels[i] = arena_copy(arena, span_of(name.levels[i]));
+		if (!levels[i])
+			return error_memory(err);
+	}
+	*out = (struct identifier){ levels, name.count };
+	return 0;
+}
+
+int identifier_extend(struct identifier *out, struct identifier parent,
+		      struct span last, struct arena *arena, struct error *err)
+{
+	const char **levels =
+		arena_array(arena, parent.count + 1, sizeof(*levels));
+
+	if (!levels)
+		return error_memory(err);
+	for (size_t i = 0; i < parent.count; i++)
+		levels[i] = parent.levels[i];
+	levels[parent.count] = arena_copy(arena, last);
+	*out = (struct identifier){ levels, parent.count + 1 };
+	return levels[parent.count] ? 0 : error_memory(err);
+}
+
 void identifier_put(struct buffer *out, struct identifier name, char separator)
 {
 	for (size_t i = 0; i < name.count; i++) {

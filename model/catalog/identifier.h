@@ -14,6 +14,15 @@ static inline const char *identifier_last(struct identifier name)
 	return name.levels[name.count - 1];
 }
 
+/* Copies the levels too. */
+MUST_CHECK int identifier_copy(struct identifier *out, struct identifier name,
+			       struct arena *arena, struct error *err);
+
+/* A name in `parent`. It copies `last`, and borrows the other levels. */
+MUST_CHECK int identifier_extend(struct identifier *out,
+				 struct identifier parent, struct span last,
+				 struct arena *arena, struct error *err);
+
 void identifier_put(struct buffer *out, struct identifier name, char separator);
 
 void identifier_report(struct identifier name, struct error *err);

@@ -1,14 +1,23 @@
 sources += files(
   'connect.c',
+  'drivers.c',
   'folder.c',
   'folder_choice.c',
   'folder_listing.c',
   'folder_search.c',
   'identifier.c',
+  'metastore.c',
+  'names.c',
+  'pages.c',
   'pointer.c',
+  'pool.c',
   'pyiceberg.c',
-  'sql.c',
+  'survey.c',
   'table.c',
+  'view.c',
   'warehouse.c',
 )
+subdir('glue')
+subdir('hive')
 subdir('rest')
+subdir('sql')

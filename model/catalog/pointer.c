@@ -1,6 +1,8 @@
 #include "model/catalog/pointer.h"
 
 #include "model/base/jscan.h"
+#include "model/base/limits.h"
+#include "model/format/codec.h"
 #include "model/io/location.h"
 
 static int locate(const struct pointer *pointer, struct span recorded,
@@ -68,4 +70,31 @@ int pointer_follow(struct pointer *pointer, struct span recorded,
 	TRY(metadata_load(out, &origin, known, err));
 	pointer->loaded = digest;
 	return 1;
+}
+
+/* Java gzips a view's metadata unless it is told not to. */
+static int read_text(const struct file_io *io, const char *location,
+		     struct buffer *out, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer bytes = { 0 };
+
+	TRY(file_io_read_all(io, location, LIMIT_CATALOG_REPLY_BYTES, &bytes,
+			     err));
+	if (span_starts(buffer_span(&bytes), SPAN("\x1f\x8b")))
+		return codec_unpack_all(CODEC_GZIP, buffer_span(&bytes),
+					LIMIT_CATALOG_REPLY_BYTES, out, err);
+	buffer_put(out, buffer_span(&bytes));
+	return buffer_check(out, err);
+}
+
+int pointer_read_view(const struct pointer *pointer, struct span recorded,
+		      struct buffer *out, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	bool relative;
+	int rc;
+
+	TRY(locate(pointer, recorded, &location, &relative, err));
+	rc = read_text(&pointer->io, buffer_text(&location), out, err);
+	return error_wrap(err, rc, "metadata %s", buffer_text(&location));
 }

@@ -20,3 +20,8 @@ struct pointer {
 MUST_CHECK int pointer_follow(struct pointer *pointer, struct span recorded,
 			      struct span text, const struct metadata *known,
 			      struct metadata **out, struct error *err);
+
+/* Fills an empty buffer with the text of a view's metadata file. */
+MUST_CHECK int pointer_read_view(const struct pointer *pointer,
+				 struct span recorded, struct buffer *out,
+				 struct error *err);

@@ -5,12 +5,14 @@
 #include <unistd.h>
 #include <yaml.h>
 
+#include "model/catalog/rest/token_sources.h"
 #include "model/io/http/setting.h"
 
 #define FILE_NAME ".pyiceberg.yaml"
 /* Aliases can make a small document endless. */
 #define DEPTH_MAX 16
 #define NODES_MAX 100000
+#define LIST_MAX_BYTES MIB
 /* Follows "catalog" and a catalog's name, which may hold dots itself. */
 #define STEP "\n"
 
@@ -58,18 +60,39 @@ static int misplaced(const yaml_node_t *node, const char *problem,
 			 node->start_mark.line + 1, problem);
 }
 
-static int take_scalar(struct walk *walk, const yaml_node_t *node,
-		       struct error *err)
+static int take_value(struct walk *walk, const yaml_node_t *node,
+		      struct span value, struct error *err)
 {
 	struct span name = buffer_span(&walk->name);
 
 	TRY(buffer_check(&walk->name, err));
 	if (map_find(&walk->out->names, name) != MAP_ABSENT)
 		return misplaced(node, "this setting is given twice", err);
-	return properties_set(walk->out, name, text_of(node), err);
+	return properties_set(walk->out, name, value, err);
 }
 
-/* No setting of ours is a list, so those are passed over. */
+/* The only lists that we use are of scopes, which OAuth2 joins by spaces. */
+static int take_list(struct walk *walk, const yaml_node_t *node,
+		     struct error *err)
+{
+	SCOPED(buffer_release) struct buffer text = { 0 };
+
+	for (const yaml_node_item_t *at = node->data.sequence.items.start;
+	     at < node->data.sequence.items.top; at++) {
+		const yaml_node_t *item =
+			yaml_document_get_node(walk->document, *at);
+
+		if (++walk->nodes > NODES_MAX || text.len > LIST_MAX_BYTES)
+			return misplaced(node, "too deep or too large", err);
+		if (item->type != YAML_SCALAR_NODE)
+			return 0;
+		buffer_puts(&text, text.len ? " " : "");
+		buffer_put(&text, text_of(item));
+	}
+	TRY(buffer_check(&text, err));
+	return take_value(walk, node, buffer_span(&text), err);
+}
+
 static int take_node(struct walk *walk, const yaml_node_t *node, unsigned depth,
 		     struct error *err)
 {
@@ -78,9 +101,9 @@ static int take_node(struct walk *walk, const yaml_node_t *node, unsigned depth,
 	if (depth > DEPTH_MAX || ++walk->nodes > NODES_MAX)
 		return misplaced(node, "too deep or too large", err);
 	if (node->type == YAML_SCALAR_NODE)
-		return take_scalar(walk, node, err);
+		return take_value(walk, node, text_of(node), err);
 	if (node->type != YAML_MAPPING_NODE)
-		return 0;
+		return take_list(walk, node, err);
 	for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
 	     pair < node->data.mapping.pairs.top; pair++) {
 		const yaml_node_t *key =
@@ -191,15 +214,33 @@ static int take_variable(struct properties *out, struct span text,
 	return properties_set(out, buffer_span(&name), text, err);
 }
 
+/* Anyone may have put a file in the working folder, as in a cloned project. */
+static int refuse_commands(struct config *config, struct error *err)
+{
+	for (size_t i = 0; i < config->values.values.count; i++)
+		if (span_ends(config->values.names.keys.items[i],
+			      SPAN(STEP REST_TOKEN_COMMAND)))
+			return error_set(err, -EACCES,
+					 "%s: a file in the working folder may "
+					 "not set " REST_TOKEN_COMMAND
+					 "; to trust it, set PYICEBERG_HOME to "
+					 "its folder",
+					 buffer_text(&config->path));
+	return 0;
+}
+
 static int read_config(struct config *config, struct error *err)
 {
 	const char *folders[] = { setting_variable("PYICEBERG_HOME"), "~/",
 				  "" };
 	const struct span prefix = SPAN("PYICEBERG_");
 
-	for (size_t i = 0; !config->path.len && i < COUNT_OF(folders); i++)
+	for (size_t i = 0; !config->path.len && i < COUNT_OF(folders); i++) {
 		if (folders[i])
 			TRY(read_file_in(config, folders[i], err));
+		if (folders[i] && !*folders[i])
+			TRY(refuse_commands(config, err));
+	}
 	for (char **variable = environ; variable && *variable; variable++)
 		if (!strncasecmp(*variable, prefix.data, prefix.len))
 			TRY(take_variable(&config->values,

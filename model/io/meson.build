@@ -7,6 +7,7 @@ sources += files(
   'location.c',
   'resolve.c',
   'schemes.c',
+  'socket.c',
   'storage.c',
 )
 subdir('http')

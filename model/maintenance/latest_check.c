@@ -1,5 +1,7 @@
 #include "model/maintenance/latest_check.h"
 
+#include <strings.h>
+
 #include "model/io/location.h"
 #include "model/table/metadata_log.h"
 #include "model/table/metadata_name.h"
@@ -73,6 +75,23 @@ static int check_folder(struct check *check, struct buffer *folder,
 	return rc == -ENODATA ? 0 : rc;
 }
 
+/* As in Java, anything but "true" turns it off. */
+static int check_ownership(const struct metadata *metadata, struct error *err)
+{
+	const char *collects =
+		properties_get(&metadata->properties, "gc.enabled");
+
+	if (metadata->omission)
+		return error_set(err, -ENOTSUP, "refused: %s" AT_RISK,
+				 metadata->omission);
+	if (collects && strcasecmp(collects, "true") != 0)
+		return error_set(
+			err, -ENOTSUP,
+			"refused: gc.enabled is false, which says that other "
+			"tables or commits share this one's files" AT_RISK);
+	return 0;
+}
+
 int latest_check(const struct metadata *metadata, int64_t asked_ms,
 		 struct error *err)
 {
@@ -82,6 +101,7 @@ int latest_check(const struct metadata *metadata, int64_t asked_ms,
 	const struct locator *locator = &metadata->context->locator;
 	struct check check = { metadata, .asked_ms = asked_ms };
 
+	TRY(check_ownership(metadata, err));
 	if (metadata->pinned)
 		return error_set(err, -ENOTSUP,
 				 "refused: SOURCE has pinned %s" AT_RISK

@@ -33,6 +33,8 @@ struct metadata {
 	bool in_place;	/* found in a folder, not named by a catalog */
 	bool pinned;	/* SOURCE names this very file */
 	bool ambiguous; /* another file could be the current one */
+	/* What of the table its catalog has left out of this; mostly NULL. */
+	const char *omission;
 
 	const char *uuid;	 /* "" if there is none */
 	const char *location;	 /* as recorded */

@@ -79,15 +79,16 @@ def test_its_secrets_stay_out_of_the_tree(home, text, mount):
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
-        ("type: glue", "type 'glue' is not supported"),
-        ("uri: thrift://127.0.0.1:1", "needs a uri"),
-        ("uri: postgresql://me:hunter2@127.0.0.1/db", "needs a uri"),
+        ("type: dynamodb", "type 'dynamodb' is not supported"),
+        ("type: glue", "Glue needs a region"),
+        ("type: hive", "needs a uri that starts with one of: thrift:"),
+        ("uri: oracle://me:hunter2@127.0.0.1/db", "needs a uri"),
         ("py-catalog-impl: our.Catalog", "'our.Catalog' is not supported"),
         ("token: hunter2", "needs a uri"),
         ("py-catalog-impl: a.RestCatalog\n    list: [1]", "needs a uri"),
         (
             "catalog-impl: a.JdbcCatalog\n    uri: jdbc:h2:mem",
-            "needs a uri that starts with one of: sqlite:",
+            "needs a uri that starts with one of: postgresql:",
         ),
         ("<<: {token: hunter2}", "line 3: a name must be plain text"),
         ("token: hunter2\x01", "save it as UTF-8"),

@@ -88,8 +88,7 @@ static int add_signature(struct rest_auth *auth, struct lease_ticket *ticket,
 int rest_auth_apply(struct rest_auth *auth, struct rest_ticket *ticket,
 		    struct http_request *request, struct error *err)
 {
-	if (setting_get(&auth->settings, "token") ||
-	    oauth_is_set_up(&auth->settings))
+	if (auth->source || setting_get(&auth->settings, "token"))
 		TRY(add_token(auth, &ticket->token, request, err));
 	else if (setting_get(&auth->settings, USERNAME))
 		TRY(add_password(auth, request, err));
@@ -103,21 +102,34 @@ bool rest_auth_refused(const struct rest_auth *auth, struct rest_ticket *ticket,
 {
 	/* To AWS, 403 may mean lapsed keys; to OAuth, only a lack of rights. */
 	ticket->keys.refused = auth->signs;
-	ticket->token.refused =
-		oauth_is_set_up(&auth->settings) && status != HTTP_FORBIDDEN;
+	ticket->token.refused = auth->source && status != HTTP_FORBIDDEN;
 	return ticket->keys.refused || ticket->token.refused;
+}
+
+const char *rest_auth_advice(const struct rest_auth *auth)
+{
+	if (auth->source)
+		return auth->source->advice;
+	if (setting_get(&auth->settings, "token"))
+		return "if the token has lapsed, give a new one, "
+		       "or " REST_TOKEN_COMMAND " to have it renewed";
+	if (setting_get(&auth->settings, USERNAME))
+		return "check the user's name and password";
+	return auth->signs ? "check the AWS keys" :
+			     "give token, " REST_TOKEN_COMMAND
+			     ", credential or auth.type";
 }
 
 static int renew_token(void *context, struct lease_terms *out,
 		       struct error *err)
 {
 	const struct rest_auth *auth = context;
-	const struct oauth_client client = { .settings = &auth->settings,
+	const struct token_client client = { .settings = &auth->settings,
 					     .http = auth->http,
 					     .home = &auth->home };
-	int rc = oauth_fetch_token(&client, out, err);
+	int rc = auth->source->fetch(&client, out, err);
 
-	return error_wrap(err, rc, "asking for an OAuth2 token");
+	return error_wrap(err, rc, "%s", auth->source->doing);
 }
 
 static int fill_decoded(struct properties *settings, const char *name,
@@ -141,15 +153,18 @@ static int check_type(struct rest_auth *auth, struct error *err)
 
 	TRY(properties_get_flag(&auth->settings, "rest.sigv4-enabled",
 				&auth->signs, err));
+	auth->source = token_source_find(&auth->settings);
 	if (!type)
 		return 0;
 	auth->signs |= !strcasecmp(type, "sigv4");
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		if (!strcasecmp(type, known[i]))
 			return 0;
+	if (auth->source || setting_get(&auth->settings, "token"))
+		return 0;
 	return error_set(err, -ENOTSUP,
 			 "auth.type '%s' is not supported; get a token some "
-			 "other way, and give it as token",
+			 "other way, and give token or " REST_TOKEN_COMMAND,
 			 type);
 }
 

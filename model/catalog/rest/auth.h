@@ -1,13 +1,12 @@
 /*
- * Proving who we are to a catalog: headers, a password, a token, OAuth2 client
- * credentials or a signature. All of it comes from the user, never from a
+ * Proving who we are to a catalog: headers, a password, a token or a signature.
+ * All of it comes from the user, never from a
  * server. Safe from several threads.
  */
 #pragma once
 
+#include "model/catalog/rest/token_sources.h"
 #include "model/io/aws/account.h"
-#include "model/io/http/client.h"
-#include "model/io/http/url.h"
 
 /* Not to be moved once it is set up. */
 struct rest_auth {
@@ -15,7 +14,10 @@ struct rest_auth {
 	struct properties settings;
 	struct http_client *http;
 	struct url home; /* the catalog, as the user gave it */
+	/* A token that the user gives comes first, until it is refused. */
 	struct lease token;
+	const struct token_source
+		*source; /* of the next; NULL if there is none */
 	bool signs;
 	struct aws_account account; /* if it signs */
 };
@@ -43,5 +45,8 @@ MUST_CHECK int rest_auth_apply(struct rest_auth *auth,
 /* After a refusal: whether the next rest_auth_apply() may do better. */
 bool rest_auth_refused(const struct rest_auth *auth, struct rest_ticket *ticket,
 		       int status);
+
+/* What the user can do when the catalog does not accept who we are. */
+const char *rest_auth_advice(const struct rest_auth *auth);
 
 void rest_auth_release(struct rest_auth *auth);

@@ -11,7 +11,7 @@
 #define REPLY_MAX_BYTES MIB
 
 struct exchange {
-	const struct oauth_client *client;
+	const struct token_client *client;
 	struct http_request request;
 	struct buffer form;
 };
@@ -85,7 +85,7 @@ static int add_client(struct exchange *exchange, struct error *err)
 /* The catalog's own headers go along only to the catalog's own server. */
 static int address(struct exchange *exchange, struct error *err)
 {
-	const struct oauth_client *client = exchange->client;
+	const struct token_client *client = exchange->client;
 	const char *uri = setting_get(client->settings, "oauth2-server-uri");
 	struct location parts = location_split(span_of(uri));
 	struct buffer *url = &exchange->request.url;
@@ -146,7 +146,7 @@ static int try_once(void *context, struct http_reply *reply, struct error *err)
 	return reply->status == HTTP_BAD_REQUEST ? -EACCES : rc;
 }
 
-int oauth_fetch_token(const struct oauth_client *client,
+int oauth_fetch_token(const struct token_client *client,
 		      struct lease_terms *out, struct error *err)
 {
 	SCOPED(exchange_release) struct exchange exchange = { client };

@@ -9,7 +9,7 @@
 #define OAUTH_CLIENT_SECRET "auth.oauth2.client_secret"
 
 /* Who asks. All of it is borrowed. */
-struct oauth_client {
+struct token_client {
 	const struct properties *settings;
 	struct http_client *http;
 	const struct url *home; /* the catalog, which may issue tokens itself */
@@ -19,7 +19,7 @@ struct oauth_client {
 bool oauth_is_set_up(const struct properties *settings);
 
 /* Gives terms with one value, "token". */
-MUST_CHECK int oauth_fetch_token(const struct oauth_client *client,
+MUST_CHECK int oauth_fetch_token(const struct token_client *client,
 				 struct lease_terms *out, struct error *err);
 
 /* Appends what follows "Basic " in a header. Either part may be NULL. */

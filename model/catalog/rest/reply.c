@@ -5,6 +5,7 @@
 #include "model/io/remote/vendor.h"
 
 #define HEAD_TABLE "HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}"
+#define LIST_VIEWS "GET /v1/{prefix}/namespaces/{namespace}/views"
 
 static int pick(struct span body, const struct jscan_field *fields,
 		size_t count, struct error *err)
@@ -50,6 +51,7 @@ int rest_parse_config(struct rest_config *out, struct span body,
 	while (jscan_next_element(&endpoints, &endpoint)) {
 		TRY(get_text(&text, endpoint, err));
 		out->answers_head |= span_is(buffer_span(&text), HEAD_TABLE);
+		out->has_views |= span_is(buffer_span(&text), LIST_VIEWS);
 	}
 	return 0;
 }
@@ -109,7 +111,8 @@ int rest_parse_page(struct map *names, struct buffer *token,
 	SCOPED(buffer_release) struct buffer name = { 0 };
 	struct span items = { 0 }, next = { 0 }, problem = { 0 }, item;
 	const struct jscan_field fields[] = {
-		{ span_of(kind == CATALOG_TABLE ? "identifiers" : "namespaces"),
+		{ span_of(kind == CATALOG_NAMESPACE ? "namespaces" :
+						      "identifiers"),
 		  &items },
 		{ SPAN("next-page-token"), &next },
 		{ SPAN("error"), &problem },
@@ -122,7 +125,7 @@ int rest_parse_page(struct map *names, struct buffer *token,
 		return error_damaged(err, "the reply is not a listing");
 	items = jscan_elements(items);
 	while (jscan_next_element(&items, &item)) {
-		TRY(kind == CATALOG_TABLE ?
+		TRY(kind != CATALOG_NAMESPACE ?
 			    get_table(&name, item, err) :
 			    get_child(&name, item, parent, err));
 		if (name.len)

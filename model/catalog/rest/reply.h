@@ -8,8 +8,10 @@ struct rest_config {
 	struct span defaults; /* JSON objects, or empty */
 	struct span overrides;
 	bool answers_head; /* it tells whether a table exists */
+	bool has_views;
 };
 
+/* A view's reply is the same, without keys. */
 struct rest_table {
 	struct span location; /* a JSON string */
 	struct span metadata;

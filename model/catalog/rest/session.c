@@ -1,5 +1,7 @@
 #include "model/catalog/rest/session.h"
 
+#include <strings.h>
+
 #include "model/base/escape.h"
 #include "model/base/limits.h"
 #include "model/base/refcount.h"
@@ -8,8 +10,6 @@
 #include "model/catalog/rest/reply.h"
 #include "model/io/http/setting.h"
 #include "model/io/remote/vendor.h"
-
-#define REPLY_MAX_BYTES (256 * MIB) /* of anything but a table */
 
 /* Where else a setting may be given, in order. */
 static const struct {
@@ -66,8 +66,8 @@ static int compose(struct call *call, struct http_request *http,
 	TRY(buffer_check(&http->url, err));
 	http->head = request->head;
 	http->compressed = true;
-	http->limit =
-		request->wants_keys ? LIMIT_METADATA_BYTES : REPLY_MAX_BYTES;
+	http->limit = request->gives_table ? LIMIT_METADATA_BYTES :
+					     LIMIT_CATALOG_REPLY_BYTES;
 	TRY(rest_add_headers(http, &session->served, err));
 	if (!session->abroad)
 		TRY(rest_auth_apply(&session->auth, &call->ticket, http, err));
@@ -87,7 +87,10 @@ static int refused(struct call *call, int status, struct error *err)
 				 SPAN_ARG(buffer_span(&session->root)));
 	if (call->renewed ||
 	    !rest_auth_refused(&session->auth, &call->ticket, status))
-		return -EACCES;
+		return status == HTTP_FORBIDDEN ?
+			       -EACCES :
+			       error_set(err, -EACCES, "%s; %s", err->message,
+					 rest_auth_advice(&session->auth));
 	call->renewed = true;
 	return -ERESTART;
 }
@@ -137,8 +140,9 @@ static bool is_dots(const char *name)
 	return !strcmp(name, ".") || !strcmp(name, "..");
 }
 
-int rest_route_namespace(struct buffer *out, const struct rest_session *session,
-			 struct identifier namespace, struct error *err)
+static int route_namespace(struct buffer *out,
+			   const struct rest_session *session,
+			   struct identifier namespace, struct error *err)
 {
 	TRY(identifier_check(namespace, session->plain_separator.data, err));
 	if (!namespace.count || is_dots(namespace.levels[0]))
@@ -151,14 +155,28 @@ int rest_route_namespace(struct buffer *out, const struct rest_session *session,
 	return buffer_check(out, err);
 }
 
-int rest_route_table(struct buffer *out, const struct rest_session *session,
-		     struct identifier name, struct error *err)
+const char *rest_collection(enum catalog_kind kind)
 {
+	static const char *const words[CATALOG_KINDS] = {
+		[CATALOG_TABLE] = "tables",
+		[CATALOG_NAMESPACE] = "namespaces",
+		[CATALOG_VIEW] = "views",
+	};
+
+	return words[kind];
+}
+
+int rest_route(struct buffer *out, const struct rest_session *session,
+	       struct identifier name, enum catalog_kind kind,
+	       struct error *err)
+{
+	if (kind == CATALOG_NAMESPACE)
+		return route_namespace(out, session, name, err);
 	if (name.count < 2 || !*identifier_last(name) ||
 	    is_dots(identifier_last(name)))
 		return identifier_absent(name, err);
-	TRY(rest_route_namespace(out, session, identifier_parent(name), err));
-	buffer_puts(out, "/tables/");
+	TRY(route_namespace(out, session, identifier_parent(name), err));
+	buffer_printf(out, "/%s/", rest_collection(kind));
 	escape_url(out, span_of(identifier_last(name)), "");
 	return buffer_check(out, err);
 }
@@ -210,6 +228,31 @@ static int set_separator(struct rest_session *session, struct error *err)
 	return 0;
 }
 
+static bool is_glue(const struct rest_session *session)
+{
+	struct span host = session->auth.home.host;
+
+	return span_is(span_of(setting_get(&session->given,
+					   "rest.signing-name")),
+		       "glue") ||
+	       (span_starts(host, SPAN("glue")) &&
+		memmem(host.data, host.len, ".amazonaws.com",
+		       strlen(".amazonaws.com")));
+}
+
+/* What this server can do, and how it differs from others. */
+static void take_traits(struct rest_session *session,
+			const struct rest_config *config)
+{
+	const char *views = rest_setting(session, "view-endpoints-supported");
+
+	session->answers_head = config->answers_head;
+	session->has_views =
+		config->has_views || (views && !strcasecmp(views, "true"));
+	session->is_glue = is_glue(session);
+	session->is_nessie = rest_setting(session, "nessie.is-nessie-catalog");
+}
+
 static int apply_config(struct rest_session *session, struct span body,
 			struct error *err)
 {
@@ -219,7 +262,7 @@ static int apply_config(struct rest_session *session, struct span body,
 
 	TRY(rest_parse_config(&config, body, err));
 	TRY(merge_config(session, &config, err));
-	session->answers_head = config.answers_head;
+	take_traits(session, &config);
 	TRY(set_separator(session, err));
 	url = session->auth.home;
 	if (setting_get(&session->served, "uri")) {

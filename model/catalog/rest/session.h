@@ -17,12 +17,14 @@ struct rest_session {
 	bool abroad;
 	const char *separator; /* between levels, percent-encoded */
 	struct buffer plain_separator;
-	bool answers_head;
+	bool answers_head, has_views;
+	bool is_glue, is_nessie; /* table.c says what is odd about them */
 };
 
 struct rest_request {
 	const char *route; /* with a query as sigv4_sign() wants it, if any */
 	bool head;
+	bool gives_table; /* so the reply may be as large as a metadata file */
 	bool wants_keys;  /* asks for storage credentials */
 	const char *etag; /* optional: then 304 is a success */
 };
@@ -43,11 +45,18 @@ MUST_CHECK int rest_send(struct rest_session *session,
 			 const struct rest_request *request,
 			 struct http_reply *reply, struct error *err);
 
-/* Both append a route, and give -ENOENT for a name that none can spell. */
-MUST_CHECK int rest_route_namespace(struct buffer *out,
-				    const struct rest_session *session,
-				    struct identifier namespace,
-				    struct error *err);
-MUST_CHECK int rest_route_table(struct buffer *out,
-				const struct rest_session *session,
-				struct identifier name, struct error *err);
+/* The statuses with which a catalog says that it never answers a question. */
+static inline bool rest_is_unsupported(int status)
+{
+	return status == HTTP_METHOD_NOT_ALLOWED ||
+	       status == HTTP_NOT_ACCEPTABLE || status == HTTP_NOT_IMPLEMENTED;
+}
+
+/* "tables", "namespaces" or "views", as in a route. */
+const char *rest_collection(enum catalog_kind kind);
+
+/* Appends a route. Gives -ENOENT for a name that none can spell. */
+MUST_CHECK int rest_route(struct buffer *out,
+			  const struct rest_session *session,
+			  struct identifier name, enum catalog_kind kind,
+			  struct error *err);

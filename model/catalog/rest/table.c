@@ -3,12 +3,14 @@
 #include <strings.h>
 
 #include "model/base/jscan.h"
+#include "model/base/log.h"
 #include "model/catalog/pointer.h"
 #include "model/catalog/rest/reply.h"
 #include "model/catalog/rest/signer.h"
 #include "model/io/http/setting.h"
 #include "model/io/location.h"
 #include "model/io/remote/storage.h"
+#include "model/table/metadata.h"
 
 #define PLANNING_MODE "scan-planning-mode"
 
@@ -45,10 +47,22 @@ static int fetch(const struct table_vendor *vendor, const char *etag,
 		 struct http_reply *reply, struct rest_table *out,
 		 struct error *err)
 {
-	const struct rest_request request = { vendor->route, .wants_keys = true,
-					      .etag = etag };
+	struct rest_request request = { .route = vendor->route,
+					.gives_table = true,
+					.wants_keys = true,
+					.etag = etag };
+	int rc = rest_send(vendor->session, &request, reply, err);
 
-	TRY(rest_send(vendor->session, &request, reply, err));
+	/*
+	 * To be given keys is a grant of its own in Polaris, and a bad request
+	 * where it has none to give. The user may have keys already.
+	 */
+	if (rc < 0 && (reply->status == HTTP_FORBIDDEN ||
+		       reply->status == HTTP_BAD_REQUEST)) {
+		request.wants_keys = false;
+		rc = rest_send(vendor->session, &request, reply, err);
+	}
+	TRY(rc);
 	if (reply->status == HTTP_NOT_MODIFIED)
 		return 0;
 	TRY(rest_parse_table(out, buffer_span(&reply->body), err));
@@ -108,7 +122,7 @@ static int vendor_new(struct table_vendor **out, struct rest_session *session,
 	SCOPED(buffer_release) struct buffer route = { 0 };
 	struct table_vendor *vendor;
 
-	TRY(rest_route_table(&route, session, name, err));
+	TRY(rest_route(&route, session, name, CATALOG_TABLE, err));
 	vendor = malloc(sizeof(*vendor));
 	if (!vendor)
 		return error_memory(err);
@@ -167,12 +181,79 @@ static int offer_keys(struct source *source, struct error *err)
 				    &source->pointer.io.remote, err);
 }
 
+/*
+ * Glue makes the metadata in its reply anew from its own record of the columns.
+ * The ids of nested fields can differ from the files', which would then read as
+ * null, and the log of metadata files is empty. So the file is read instead.
+ */
+static int follow_glue(struct pointer *pointer, struct span location,
+		       struct span rebuilt, const struct metadata *known,
+		       struct metadata **out, struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *metadata = NULL;
+	struct pointer second = *pointer;
+	struct error warning;
+	int rc = pointer_follow(pointer, location, (struct span){ 0 }, known,
+				out, err);
+
+	if (rc != -EACCES || !rebuilt.len)
+		return rc;
+	rc = pointer_follow(&second, location, rebuilt, known, &metadata,
+			    &warning);
+	if (rc <= 0)
+		return rc ? -EACCES : 0;
+	error_format(&warning,
+		     "Glue's own account of the table is shown, in which "
+		     "nested columns may wrongly be null, since the file may "
+		     "not be read: %s",
+		     err->message);
+	TRY(metadata_warn(metadata, warning.message, err));
+	metadata->omission =
+		"Glue's account of the table omits its earlier metadata files";
+	*pointer = second;
+	*out = metadata_ref(metadata);
+	return 1;
+}
+
+/* For others the reply is right, and Nessie's differs from the file on purpose.
+ */
+static int follow(struct source *source, const struct rest_table *table,
+		  const struct metadata *known, struct metadata **out,
+		  struct error *err)
+{
+	SCOPED(buffer_release) struct buffer location = { 0 };
+	const struct rest_session *session = source->vendor->session;
+	int rc;
+
+	jscan_put_text(&location, table->location);
+	TRY(buffer_check(&location, err));
+	rc = (session->is_glue ? follow_glue : pointer_follow)(
+		&source->pointer, buffer_span(&location), table->metadata,
+		known, out, err);
+	if (rc > 0 && session->is_nessie)
+		(*out)->omission = "Nessie shows one commit of the table, and "
+				   "keeps others";
+	return rc;
+}
+
+/*
+ * Glue and Unity list tables of other formats, and then deny them. Nobody else
+ * would pass on why a name is absent.
+ */
+static int load_failure(const struct source *source,
+			const struct metadata *known, int rc, struct error *err)
+{
+	error_prepend(err, "catalog: %s", source->vendor->route);
+	if (rc == -ENOENT && !known)
+		log_problem("%s", err->message);
+	return rc;
+}
+
 static int load(struct table_source *base, const struct metadata *known,
 		struct metadata **out, struct error *err)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
 	SCOPED(lease_terms_release) struct lease_terms terms = { 0 };
-	SCOPED(buffer_release) struct buffer location = { 0 };
 	struct source *source = (struct source *)base;
 	struct buffer *etag = &source->etag;
 	struct rest_table table;
@@ -183,17 +264,13 @@ static int load(struct table_source *base, const struct metadata *known,
 	if (rc == 0)
 		return offer_keys(source, err);
 	if (rc < 0)
-		return error_wrap(err, rc, "catalog: %s",
-				  source->vendor->route);
+		return load_failure(source, known, rc, err);
 	TRY(check_planning(source->vendor, &table, err));
 	TRY(take_terms(&terms, &table, err));
 	lease_put(&source->vendor->keys, &terms);
 	source->identity = identify(&table);
 	TRY(offer_keys(source, err));
-	jscan_put_text(&location, table.location);
-	TRY(buffer_check(&location, err));
-	rc = pointer_follow(&source->pointer, buffer_span(&location),
-			    table.metadata, known, out, err);
+	rc = follow(source, &table, known, out, err);
 	if (rc >= 0) {
 		buffer_release(etag); /* one that is not kept costs only time */
 		buffer_put(etag, http_header(&reply, "ETag"));

@@ -9,7 +9,6 @@
 
 #define IDLE_MAX 64
 #define WAIT_MAX_MS 5000
-#define NUMBER_MAX 86400
 
 struct http_client {
 	struct http_options options;
@@ -21,25 +20,6 @@ struct http_client {
 	struct http_connection *idle[IDLE_MAX];
 	size_t idle_count;
 };
-
-/* Multiplies by `scale`. Leaves *out alone if the name is not set. */
-static int get_number(const struct properties *settings, const char *name,
-		      double scale, int64_t *out, struct error *err)
-{
-	const char *text = setting_get(settings, name);
-	double value;
-	char *end;
-
-	if (!text)
-		return 0;
-	value = strtod(text, &end);
-	if (*end || !(value >= 0 && value <= NUMBER_MAX))
-		return error_set(err, -EINVAL,
-				 "%s=%s: use a number from 0 to %d", name, text,
-				 NUMBER_MAX);
-	*out = (int64_t)(value * scale);
-	return 0;
-}
 
 static int get_file(const struct properties *settings, const char *name,
 		    char **out, struct error *err)
@@ -65,13 +45,11 @@ static int configure(struct http_client *client,
 	struct http_options *options = &client->options;
 	const char *proxy = setting_get(settings, "http.proxy");
 
-	TRY(get_number(settings, "http.connect-timeout", 1000,
-		       &options->connect_timeout_ms, err));
-	TRY(get_number(settings, "http.stall-timeout", 1000,
-		       &options->stall_timeout_ms, err));
-	TRY(get_number(settings, "http.retries", 1, &client->retries, err));
-	TRY(get_number(settings, "http.retry-wait", 1000,
-		       &client->first_wait_ms, err));
+	TRY(setting_get_timeouts(settings, &options->timeouts, err));
+	TRY(setting_get_number(settings, "http.retries", 1, &client->retries,
+			       err));
+	TRY(setting_get_number(settings, "http.retry-wait", 1000,
+			       &client->first_wait_ms, err));
 	TRY(get_file(settings, "http.ca-bundle", &options->ca_bundle, err));
 	TRY(get_file(settings, "http.client-cert", &options->client_cert, err));
 	TRY(get_file(settings, "http.client-key", &options->client_key, err));
@@ -90,8 +68,6 @@ int http_client_new(struct http_client **out, const struct properties *settings,
 	if (!client)
 		return error_memory(err);
 	*client = (struct http_client){
-		.options = { .connect_timeout_ms = 5000,
-			     .stall_timeout_ms = 15000 },
 		.retries = 5,
 		.first_wait_ms = 100,
 		.lock = PTHREAD_MUTEX_INITIALIZER,

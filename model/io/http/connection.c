@@ -150,7 +150,7 @@ static bool set_options(struct http_connection *c)
 	       SET(c, USERAGENT, "icebergfs/" ICEBERGFS_VERSION) &&
 	       SET(c, PATH_AS_IS, 1L) && SET(c, TCP_KEEPALIVE, 1L) &&
 	       SET(c, BUFFERSIZE, (long)RECEIVE_BYTES) &&
-	       SET(c, CONNECTTIMEOUT_MS, (long)options->connect_timeout_ms) &&
+	       SET(c, CONNECTTIMEOUT_MS, (long)options->timeouts.connect_ms) &&
 #if LIBCURL_VERSION_NUM >= 0x075700
 	       /* Giving up must not wait for a name server. */
 	       SET(c, QUICK_EXIT, 1L) &&
@@ -273,7 +273,7 @@ static int conclude(struct http_connection *c)
 
 static int transfer(struct http_connection *c)
 {
-	int64_t patience_ms = c->options->stall_timeout_ms;
+	int64_t patience_ms = c->options->timeouts.stall_ms;
 	CURLMcode code;
 	int running;
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/io/http/message.h"
+#include "model/io/http/setting.h"
 
 struct http_options {
-	int64_t connect_timeout_ms;
-	int64_t stall_timeout_ms;
+	struct timeouts timeouts;
 	/* Each may be NULL. */
 	char *ca_bundle;
 	char *client_cert;

@@ -9,6 +9,7 @@
 #include "model/base/jscan.h"
 
 #define FILE_MAX_BYTES (4 * MIB)
+#define NUMBER_MAX 86400
 #define READ_BYTES (16 * KIB)
 
 static const char *unless_empty(const char *value)
@@ -24,6 +25,34 @@ const char *setting_get(const struct properties *p, const char *name)
 const char *setting_variable(const char *name)
 {
 	return unless_empty(getenv(name));
+}
+
+int setting_get_number(const struct properties *settings, const char *name,
+		       double scale, int64_t *out, struct error *err)
+{
+	const char *text = setting_get(settings, name);
+	double value;
+	char *end;
+
+	if (!text)
+		return 0;
+	value = strtod(text, &end);
+	if (*end || !(value >= 0 && value <= NUMBER_MAX))
+		return error_set(err, -EINVAL,
+				 "%s=%s: use a number from 0 to %d", name, text,
+				 NUMBER_MAX);
+	*out = (int64_t)(value * scale);
+	return 0;
+}
+
+int setting_get_timeouts(const struct properties *settings,
+			 struct timeouts *out, struct error *err)
+{
+	*out = (struct timeouts){ .connect_ms = 5000, .stall_ms = 15000 };
+	TRY(setting_get_number(settings, "http.connect-timeout", 1000,
+			       &out->connect_ms, err));
+	return setting_get_number(settings, "http.stall-timeout", 1000,
+				  &out->stall_ms, err);
 }
 
 int setting_fill(struct properties *p, const char *name, const char *value,

@@ -8,6 +8,20 @@
 const char *setting_get(const struct properties *p, const char *name);
 const char *setting_variable(const char *name);
 
+/* Multiplies by `scale`. Leaves *out alone if the name is not set. */
+MUST_CHECK int setting_get_number(const struct properties *settings,
+				  const char *name, double scale, int64_t *out,
+				  struct error *err);
+
+/* For any server, although the names of their settings start with "http.". */
+struct timeouts {
+	int64_t connect_ms;
+	int64_t stall_ms; /* without a byte from the server */
+};
+
+MUST_CHECK int setting_get_timeouts(const struct properties *settings,
+				    struct timeouts *out, struct error *err);
+
 /* Sets `name` unless it is set already, or `value` is NULL or empty. */
 MUST_CHECK int setting_fill(struct properties *p, const char *name,
 			    const char *value, struct error *err);

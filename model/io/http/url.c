@@ -66,6 +66,23 @@ int url_parse(struct url *out, const char *text, struct error *err)
 	return 0;
 }
 
+bool url_split_host(struct span text, struct span *host, struct span *port)
+{
+	int64_t number;
+
+	if (span_skip(&text, SPAN("["))) {
+		*host = span_split(&text, ']');
+		if (text.len && !span_skip(&text, SPAN(":")))
+			return false;
+	} else {
+		*host = span_split(&text, ':');
+	}
+	*port = text;
+	return url_is_made_of(*host, "-._:%") &&
+	       (!text.len || (span_to_int64(text, &number) && number > 0 &&
+			      number <= UINT16_MAX));
+}
+
 bool url_same_origin(const struct url *a, const struct url *b)
 {
 	return a->secure == b->secure && a->host.len == b->host.len &&

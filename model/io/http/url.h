@@ -16,6 +16,12 @@ struct url {
 /* Without a scheme, https is meant. The error does not quote the text. */
 MUST_CHECK int url_parse(struct url *out, const char *text, struct error *err);
 
+/*
+ * Takes HOST[:PORT] apart, and an IPv6 address out of its brackets. Either part
+ * may be empty. False if it is not of that form.
+ */
+bool url_split_host(struct span text, struct span *host, struct span *port);
+
 /* Whether what one may be told, the other may be told too. */
 bool url_same_origin(const struct url *a, const struct url *b);
 

@@ -1,0 +1,5 @@
+sources += files(
+  'client.c',
+  'glue.c',
+  'reply.c',
+)

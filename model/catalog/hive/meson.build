@@ -1,0 +1,5 @@
+sources += files(
+  'client.c',
+  'hive.c',
+  'wire.c',
+)

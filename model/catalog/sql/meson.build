@@ -1,0 +1,8 @@
+sources += files(
+  'address.c',
+  'database.c',
+  'mysql.c',
+  'postgres.c',
+  'sql.c',
+  'sqlite.c',
+)
