@@ -5,7 +5,7 @@
 #include "model/manifest/list_cut.h"
 #include "model/manifest/shortfall.h"
 
-#define MOST_MANIFESTS_CHECKED 100
+#define MOST_MANIFESTS_CHECKED 16
 #define MOST_COLUMNS_NAMED 6
 
 enum column_trap {
@@ -296,4 +296,4 @@ static int render(const struct subject *subject, struct buffer *out,
 }
 
 const struct report snapshot_summary_txt = { DEPENDS_ON_CONTEXT, render,
-					     .is_cheap = cost_few_files };
+					     .is_cheap = cost_local };

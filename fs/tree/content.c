@@ -22,9 +22,13 @@ int content_measure(struct node *node, enum effort effort, struct error *err)
 		return 1;
 	if (effort == EFFORT_NONE)
 		return 0;
-	if (is_cheap(node) || (effort == EFFORT_ANY && !node->report->open))
-		TRY(document_measure(node, err));
-	else if (effort == EFFORT_ANY)
+	if (is_cheap(node) || (effort == EFFORT_ANY && !node->report->open)) {
+		int measured = document_measure(node, err);
+
+		if (measured)
+			return measured;
+	}
+	if (effort == EFFORT_ANY)
 		TRY(stream_measure(node, err));
 	else if (effort == EFFORT_FIRST_BYTE && node->report->open)
 		TRY(stream_check_empty(node, err));
@@ -33,14 +37,15 @@ int content_measure(struct node *node, enum effort effort, struct error *err)
 
 int content_open(struct content **out, struct node *node, struct error *err)
 {
+	int opened = 0;
 	bool cheap;
 
 	if (!node->report)
 		return raw_open(out, node, err);
 	cheap = is_cheap(node);
-	return cheap || !node->report->open ?
-		       document_open(out, node, cheap, err) :
-		       stream_open(out, node, err);
+	if (cheap || !node->report->open)
+		opened = document_open(out, node, cheap, err);
+	return opened ? MIN(opened, 0) : stream_open(out, node, err);
 }
 
 int content_last_byte(struct node *node, char *out, struct error *err)

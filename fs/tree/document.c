@@ -3,10 +3,14 @@
 #include "fs/report/activity.h"
 #include "model/base/stats.h"
 
+/* A small file can stand for gigabytes of text, which only rendering shows. */
+#define MOST_FEED_BYTES (16 * MIB)
+
 /* A memo. */
 struct document {
 	struct memo memo;
 	struct buffer text;
+	bool is_too_long; /* so it has no text, and must be streamed */
 };
 
 struct document_content {
@@ -15,6 +19,7 @@ struct document_content {
 	_Atomic(const void *) document; /* a hold, once it is rendered */
 };
 
+/* Gives 1 if it has stopped, because the text is too long. */
 static int drain(const struct node *node, struct buffer *out, struct error *err)
 {
 	SCOPED(feed_release) struct feed *feed = NULL;
@@ -25,18 +30,21 @@ static int drain(const struct node *node, struct buffer *out, struct error *err)
 					.variant = node->report->variant },
 		err);
 
-	while (rc >= 0 && (rc = feed->next(feed, &chunk, err)) > 0)
+	while (rc >= 0 && (rc = feed->next(feed, &chunk, err)) > 0 &&
+	       chunk.text.len <= MOST_FEED_BYTES - out->len)
 		buffer_put(out, buffer_span(&chunk.text));
 	buffer_release(&chunk.text);
 	return rc;
 }
 
-static int render(const struct node *node, struct buffer *out,
+static int render(const struct node *node, struct document *document,
 		  struct error *err)
 {
 	SCOPED(buffer_release) struct buffer path = { 0 };
 	SCOPED(activity_end) struct activity activity = { 0 };
 	const struct report *report = node->report;
+	struct buffer *out = &document->text;
+	int rc = 0;
 
 	if (report->is_cheap) { /* so it can take long */
 		node_put_path(node, &path);
@@ -44,9 +52,14 @@ static int render(const struct node *node, struct buffer *out,
 	}
 	if (report->text)
 		buffer_puts(out, report->text);
+	else if (report->open)
+		rc = drain(node, out, err);
 	else
-		TRY(report->open ? drain(node, out, err) :
-				   report->render(&node->subject, out, err));
+		TRY(report->render(&node->subject, out, err));
+	TRY(rc);
+	document->is_too_long = rc > 0;
+	if (document->is_too_long)
+		buffer_release(out);
 	return buffer_check(out, err);
 }
 
@@ -55,7 +68,7 @@ static int build(void *value, const void *input, struct error *err)
 	const struct node *node = input;
 	struct document *document = value;
 
-	TRY(render(node, &document->text, err));
+	TRY(render(node, document, err));
 	buffer_trim(&document->text);
 	document->memo.bytes = document->text.capacity + BUFFER_SLACK;
 	document->memo.bypass = node_is_momentary(node);
@@ -104,7 +117,8 @@ static int get(struct node *node, const struct document **out,
 			document = memo_hold(keep(&node->kept, document));
 	}
 	text = buffer_span(&document->text);
-	if (node_settle_size(node, text.len,
+	if (!document->is_too_long &&
+	    node_settle_size(node, text.len,
 			     text.len ? text.data[text.len - 1] : 0, err) < 0) {
 		memo_drop(document);
 		return -EBADMSG;
@@ -117,7 +131,8 @@ int document_measure(struct node *node, struct error *err)
 {
 	SCOPED(memo_release) const struct document *document = NULL;
 
-	return get(node, &document, err);
+	TRY(get(node, &document, err));
+	return !document->is_too_long;
 }
 
 static int load(struct document_content *c, const struct document **out,
@@ -165,9 +180,10 @@ int document_open(struct content **out, struct node *node, bool eager,
 		{ read_document, close_document, -1, eager }, node
 	};
 	rc = eager ? load(c, &document, err) : 0;
-	if (rc < 0)
+	if (rc < 0 || (eager && document->is_too_long)) {
 		close_document(&c->content);
-	else
-		*out = &c->content;
-	return rc;
+		return rc;
+	}
+	*out = &c->content;
+	return 1;
 }

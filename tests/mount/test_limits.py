@@ -192,9 +192,9 @@ def test_values_of_a_batch(make_table):
 
 
 def test_text_of_a_batch(make_table):
-    names = [f"c{n}" for n in range(17)]
+    names = [f"c{n}" for n in range(135)]
     nodes = [pq.column(name, pq.BYTES, pq.REQUIRED, pq.STRING) for name in names]
-    data = pq.file_of(nodes, [repeated_text(4 * MIB, 16)] * len(names), 16, pq.GZIP)
+    data = pq.file_of(nodes, [repeated_text(512_000, 16)] * len(names), 16, pq.GZIP)
     table = pq.holding(make_table(dict.fromkeys(names, "string")), data, 16)
     check_refused(table, GIB, "the text of one batch", memory_bytes=800 * MIB)
 

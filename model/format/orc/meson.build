@@ -1,6 +1,7 @@
 sources += files(
   'bloom.c',
   'decoder.c',
+  'fit.c',
   'index.c',
   'lzo.c',
   'numbers.c',

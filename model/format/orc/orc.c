@@ -3,6 +3,7 @@
 
 #include "model/base/limits.h"
 #include "model/base/vector.h"
+#include "model/format/orc/fit.h"
 #include "model/format/orc/index.h"
 #include "model/format/orc/row_index.h"
 #include "model/format/orc/seek.h"
@@ -318,6 +319,15 @@ static int read_column(struct orc_decoder *decoder, struct slots slots,
 	return column_spread(out, column_width(decoder->wanted), err);
 }
 
+static int fit_rows(struct part_cursor *cursor, size_t *rows, struct error *err)
+{
+	struct orc_cursor *part = (struct orc_cursor *)cursor;
+	int rc = orc_fit(&part->root, rows, err);
+
+	*rows = MAX(*rows, 1);
+	return error_wrap(err, rc, "stripe %zu", part->index);
+}
+
 static int read_rows(struct part_cursor *cursor, size_t rows,
 		     struct column *batch, struct error *err)
 {
@@ -354,6 +364,7 @@ const struct reader_ops orc_reader_ops = {
 	.close = close_file,
 	.begin = begin_stripe,
 	.end = end_stripe,
+	.fit = fit_rows,
 	.read = read_rows,
 	.skip = skip_rows,
 	.index = &orc_index_ops,

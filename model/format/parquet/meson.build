@@ -6,6 +6,7 @@ sources += files(
   'footer.c',
   'index.c',
   'leaf.c',
+  'leaf_fit.c',
   'leaf_pages.c',
   'levels.c',
   'logical.c',

@@ -8,6 +8,7 @@
 
 #include "model/format/parquet/index.h"
 #include "model/format/parquet/leaf.h"
+#include "model/format/parquet/leaf_fit.h"
 
 struct file_ranges {
 	struct file_range *items;
@@ -255,6 +256,20 @@ static int read_column(struct parquet_cursor *c,
 	return read_leaf(c, rows, column, err);
 }
 
+static int parquet_fit(struct part_cursor *cursor, size_t *rows,
+		       struct error *err)
+{
+	struct parquet_cursor *c = (struct parquet_cursor *)cursor;
+
+	for (size_t i = 0; i < c->leaves.count; i++) {
+		struct leaf *leaf = &c->leaves.items[i];
+
+		TRY(origin_blame(leaf->origin,
+				 leaf_fit(leaf, &c->context, rows, err), err));
+	}
+	return 0;
+}
+
 static int parquet_read(struct part_cursor *cursor, size_t rows,
 			struct column *batch, struct error *err)
 {
@@ -290,6 +305,7 @@ const struct reader_ops parquet_reader_ops = {
 	.close = parquet_close,
 	.begin = parquet_begin,
 	.end = parquet_end,
+	.fit = parquet_fit,
 	.read = parquet_read,
 	.skip = parquet_skip,
 	.index = &parquet_index_ops,
