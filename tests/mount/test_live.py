@@ -174,6 +174,43 @@ def test_table_made_again_with_the_same_names(table, mount):
         assert m.read(f"current/data/{file.name}") == file.path.read_bytes()
 
 
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("keeps_parent_id", [False, True])
+def test_commits_and_an_expiry_between_refreshes_are_no_new_table(
+    make_table, mount, version, keeps_parent_id
+):
+    table = make_table(SIMPLE, version=version)
+    old = table.append(numbered(0, 2))
+    m = mount(table, "refresh=0")
+    folder = os.open(m / old.folder, os.O_RDONLY)
+    try:
+        table.append(numbered(2, 3))
+        last = table.append(numbered(3, 4))
+        if not keeps_parent_id:
+            del last.json["parent-snapshot-id"]
+        table.expire(old, last.parent)
+        hang_up(m, table)
+        assert m.jsonl(f"/proc/self/fd/{folder}/rows.jsonl") == old.rows()
+    finally:
+        os.close(folder)
+    assert m.jsonl("rows.jsonl") == table.rows()
+    assert "dropped" not in m.errors()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_history_that_starts_again_under_the_same_uuid_is_a_new_table(make_table, mount, version):
+    table = make_table(SIMPLE, version=version)
+    table.append(numbered(0, 2))
+    m = mount(table, "refresh=0")
+    m.read("rows.csv")
+    shutil.rmtree(table.path)
+    again = Table(table.path, SIMPLE, version=version)
+    for number in (5, 6):
+        again.commit(again.data_files(numbered(number, 7)), snapshot_id=number, at_ms=2 * 10**12)
+    hang_up(m, again)
+    assert m.jsonl("rows.jsonl") == again.rows()
+
+
 def test_files_that_an_expiry_removed_give_eio(tmp_path, mount):
     table = large_table(tmp_path / "table")
     m, old = mount(table, "refresh=0"), table.current

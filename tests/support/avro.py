@@ -1,5 +1,6 @@
 """Avro's binary encoding and its container file."""
 
+import bz2
 import json
 import struct
 import zlib
@@ -7,7 +8,7 @@ import zlib
 import pytest
 
 SYNC = bytes(range(0xA0, 0xB0))
-CODECS = ("null", "deflate", "snappy", "zstandard")
+CODECS = ("null", "deflate", "snappy", "zstandard", "bzip2")
 
 
 def varint(number):
@@ -75,6 +76,8 @@ def compress(codec, data):
     match codec:
         case "deflate":
             return zlib.compress(data, wbits=-15)
+        case "bzip2":
+            return bz2.compress(data)
         case "snappy":
             return snappy(data) + struct.pack(">I", zlib.crc32(data))
         case "zstandard":
