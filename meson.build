@@ -49,7 +49,9 @@ libraries = [
   cc.find_library('bz2'),
   cc.find_library('m'),
   cc.find_library('murmurhash'),
-  cc.find_library('roaring'),
+  # Otherwise its header brings in every x86 intrinsic, which none of our calls
+  # use and which makes each file several times slower to compile.
+  declare_dependency(dependencies: cc.find_library('roaring'), compile_args: '-DDISABLE_X64'),
   dependency('threads'),
   declare_dependency(compile_args: dragonbox == '' ? [] : ['-isystem', dragonbox]),
 ]
