@@ -38,7 +38,9 @@ void request_fail(struct request *r, const char *name, int rc)
 	const struct node *node = r->inode->node;
 	bool absent = rc == -ENOENT && node->kind->type == NODE_FOLDER;
 	bool as_it_is = absent || rc == -EINTR || rc == -EACCES ||
-			rc == -ESTALE || rc == -ENOTDIR;
+			rc == -ESTALE || rc == -ENOTDIR ||
+			(rc == -EINVAL &&
+			 (node->kind->parses_names || node->subject.question));
 
 	if (rc != -EINTR && (!absent || node->kind->explains))
 		node_log(node, name, &r->err);

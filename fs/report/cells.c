@@ -12,18 +12,45 @@ struct spelled {
 	struct slice slices[];
 };
 
+static struct span null_text(enum text_style style)
+{
+	if (style == STYLE_JSON)
+		return SPAN("null");
+	return style_is_tsv(style) ? SPAN("\\N") : SPAN("");
+}
+
+static void put_escaped(struct buffer *out, struct span text,
+			enum text_style style)
+{
+	if (style_is_tsv(style))
+		escape_line(out, text);
+	else
+		escape_csv(out, text);
+}
+
+/* In TSV, a spreadsheet takes a leading quote off, and runs what follows. */
+static bool needs_guard(struct span text, enum text_style style)
+{
+	if (!text.len || !text.data[0])
+		return false;
+	if (style == STYLE_SPREADSHEET_TSV && text.data[0] == '"')
+		return true;
+	return (style == STYLE_SPREADSHEET_CSV ||
+		style == STYLE_SPREADSHEET_TSV) &&
+	       strchr("=+-@\t\r", text.data[0]);
+}
+
 void cells_put_text(struct buffer *out, struct span text, enum text_style style)
 {
 	SCOPED(buffer_release) struct buffer guarded = { 0 };
 
-	if (style == STYLE_SPREADSHEET && text.len && text.data[0] &&
-	    strchr("=+-@\t\r", text.data[0])) {
+	if (needs_guard(text, style)) {
 		buffer_putc(&guarded, '\'');
 		buffer_put(&guarded, text);
 		out->failed |= guarded.failed;
 		text = buffer_span(&guarded);
 	}
-	escape_csv(out, text);
+	put_escaped(out, text, style);
 }
 
 /* A variant that holds a string is spelled as that string. */
@@ -33,8 +60,10 @@ static void put_variant_cell(struct buffer *out, struct span json,
 	SCOPED(buffer_release) struct buffer text = { 0 };
 	const char *digits;
 
-	if (span_is(json, "null"))
+	if (span_is(json, "null")) {
+		buffer_put(out, null_text(style));
 		return;
+	}
 	jscan_put_text(&text, json);
 	out->failed |= text.failed;
 	/* A negative number is no formula, though JSON quotes a decimal. */
@@ -42,8 +71,9 @@ static void put_variant_cell(struct buffer *out, struct span json,
 	if (span_starts(buffer_span(&text), SPAN("-")) &&
 	    (!jscan_is_string(json) ||
 	     (*digits && !digits[strspn(digits, "0123456789.")])))
-		style = STYLE_CSV;
-	cells_put_text(out, buffer_span(&text), style);
+		put_escaped(out, buffer_span(&text), style);
+	else
+		cells_put_text(out, buffer_span(&text), style);
 }
 
 /* Any one cell. The loops below do the common ones faster. */
@@ -54,8 +84,10 @@ static int put_cell(struct buffer *out, const struct cells_input *in,
 
 	if (in->style == STYLE_JSON)
 		return cell_put_json(out, in->node, in->column, slot, err);
-	if (cell_is_null(in->node, in->column, slot))
+	if (cell_is_null(in->node, in->column, slot)) {
+		buffer_put(out, null_text(in->style));
 		return 0;
+	}
 	if (type.kind == TYPE_STRING) {
 		cells_put_text(out,
 			       cell_value(in->node, in->column, slot).bytes,
@@ -73,7 +105,7 @@ static int put_cell(struct buffer *out, const struct cells_input *in,
 	if (type.kind == TYPE_VARIANT)
 		put_variant_cell(out, buffer_span(scratch), in->style);
 	else
-		escape_csv(out, buffer_span(scratch));
+		put_escaped(out, buffer_span(scratch), in->style);
 	return 0;
 }
 
@@ -85,7 +117,7 @@ static int spell_any(struct cells *cells, const struct cells_input *in,
 	for (size_t i = 0; i < in->count; i++) {
 		size_t start = cells->own.len;
 
-		if (i && !in->node->source) {
+		if (i && !in->node->source && !in->column->valid.len) {
 			cells->slices[i] = cells->slices[0];
 			continue;
 		}
@@ -133,7 +165,9 @@ spell_words(struct cells *cells, const struct cells_input *in,
 		in->column->valid.len ? in->column->valid.data : NULL;
 	const uint32_t *slots = in->slots;
 	struct slice *slices = cells->slices;
-	char *const text = cells->own.data, *start = mempcpy(text, "null", 4);
+	const struct span null = null_text(in->style);
+	char *const text = cells->own.data,
+		    *start = mempcpy(text, null.data, null.len);
 	struct value_text_day day = { 0 };
 
 	/* A null slot holds zero, and spelling it beats a missed branch. */
@@ -160,7 +194,8 @@ spell_words(struct cells *cells, const struct cells_input *in,
 			*at++ = '"';
 		slices[i] = (struct slice){ (uint32_t)(start - text) & present,
 					    ((uint32_t)(at - start) & present) |
-						    (json ? 4 & ~present : 0) };
+						    ((uint32_t)null.len &
+						     ~present) };
 		start = at;
 	}
 	cells->own.len = (size_t)(start - text);
@@ -197,10 +232,13 @@ bool cells_are_verbatim(const struct projection *node,
 	size_t empty = 0;
 
 	if (!node->source || node->field->type.kind != TYPE_STRING ||
-	    column->dictionary || style == STYLE_SPREADSHEET)
+	    column->dictionary || style == STYLE_SPREADSHEET_CSV ||
+	    style == STYLE_SPREADSHEET_TSV)
 		return false;
 	if (style == STYLE_JSON)
 		return text_is_plain_json(all);
+	if (style == STYLE_TSV)
+		return !column->valid.len && all.len && text_is_plain_json(all);
 	for (size_t i = 0; i < column->count; i++)
 		empty += !column_slice(column, i).len &&
 			 !column_is_null(column, i);
@@ -258,9 +296,9 @@ static int spell_entries(struct spelled **out,
 	cells.slices = head->slices;
 	rc = cells_spell(&cells, &in, err);
 	head->null = (struct slice){ (uint32_t)cells.own.len,
-				     in.style == STYLE_JSON ? 4 : 0 };
+				     (uint32_t)null_text(in.style).len };
 	buffer_put(&all, buffer_span(&cells.own));
-	buffer_puts(&all, "null");
+	buffer_put(&all, null_text(in.style));
 	buffer_release(&cells.own);
 	TRY(rc);
 	*out = (struct spelled *)buffer_detach(&all);

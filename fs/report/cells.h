@@ -6,9 +6,25 @@
 
 enum text_style {
 	STYLE_CSV,
-	STYLE_SPREADSHEET,
+	STYLE_SPREADSHEET_CSV,
+	STYLE_TSV,
+	STYLE_SPREADSHEET_TSV,
 	STYLE_JSON
 };
+
+static inline bool style_is_tsv(enum text_style style)
+{
+	return style == STYLE_TSV || style == STYLE_SPREADSHEET_TSV;
+}
+
+/* The same style, with text that a spreadsheet would run made harmless. */
+static inline enum text_style style_for_spreadsheets(enum text_style style)
+{
+	if (style == STYLE_JSON)
+		return style;
+	return style_is_tsv(style) ? STYLE_SPREADSHEET_TSV :
+				     STYLE_SPREADSHEET_CSV;
+}
 
 /* Cell `i` is `slices[i]` of `text`, with BUFFER_SLACK readable after it. */
 struct cells {
@@ -33,6 +49,6 @@ bool cells_are_verbatim(const struct projection *node,
 MUST_CHECK int cells_spell(struct cells *cells, const struct cells_input *in,
 			   struct error *err);
 
-/* Appends text as one CSV cell. */
+/* Appends text as one cell of CSV or TSV. */
 void cells_put_text(struct buffer *out, struct span text,
 		    enum text_style style);

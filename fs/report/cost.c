@@ -50,9 +50,10 @@ static int64_t count_entries(const struct subject *subject,
 
 bool cost_few_files(const struct subject *subject)
 {
-	return within(count_add(count_entries(subject, subject->snapshot),
-				count_entries(subject, subject->base)),
-		      FEW_FILES);
+	return within(
+		count_add(count_entries(subject, subject_snapshot(subject)),
+			  count_entries(subject, subject->base)),
+		FEW_FILES);
 }
 
 static bool add_rows(struct load *load, const struct subject *subject,
@@ -93,23 +94,16 @@ bool cost_few_rows(const struct subject *subject)
 {
 	struct load load = { 0 };
 
-	return add_rows(&load, subject, subject->snapshot) &&
+	return !subject->question &&
+	       add_rows(&load, subject, subject_snapshot(subject)) &&
 	       add_rows(&load, subject, subject->base) &&
 	       is_light(load, subject->base ? 2 : 1);
 }
 
-bool cost_few_files_now(const struct subject *subject)
+bool cost_reads_data(const struct subject *subject)
 {
-	return within(count_entries(subject, subject->metadata->current),
-		      FEW_FILES);
-}
-
-bool cost_few_rows_now(const struct subject *subject)
-{
-	struct load load = { 0 };
-
-	return add_rows(&load, subject, subject->metadata->current) &&
-	       is_light(load, 1);
+	(void)subject;
+	return false;
 }
 
 bool cost_few_files_ever(const struct subject *subject)
@@ -129,7 +123,7 @@ bool cost_few_rows_ever(const struct subject *subject)
 {
 	const struct metadata *metadata = subject->metadata;
 	struct load load = { 0 };
-	bool light = cost_few_files_ever(subject);
+	bool light = !subject->question && cost_few_files_ever(subject);
 
 	for (size_t i = 0; light && i < metadata->snapshots.count; i++)
 		light = add_rows(&load, subject,

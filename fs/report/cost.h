@@ -12,13 +12,12 @@ bool cost_few_files(const struct subject *subject);
 /* For what reads the rows of the subject's snapshots. */
 bool cost_few_rows(const struct subject *subject);
 
-/* The same two, for the current snapshot of the subject's version. */
-bool cost_few_files_now(const struct subject *subject);
-bool cost_few_rows_now(const struct subject *subject);
-
 /* The same two, for all the snapshots of the subject's version. */
 bool cost_few_files_ever(const struct subject *subject);
 bool cost_few_rows_ever(const struct subject *subject);
+
+/* For what reads data that no listing should wait for: never cheap. */
+bool cost_reads_data(const struct subject *subject);
 
 /* For what needs only the snapshot's manifest list. */
 bool cost_local(const struct subject *subject);

@@ -137,7 +137,7 @@ static int put_members(void *context, const struct manifest_entry *entry,
 		jwrite_number(w, NULL, extras->split_offsets.items[i]);
 	jwrite_close(w, ']');
 	json_put_count(w, "sort_order_id", extras->sort_order_id);
-	json_put_count(w, "first_row_id", extras->first_row_id);
+	json_put_count(w, "first_row_id", entry->first_row_id);
 	put_target(w, entry->target);
 	return 0;
 }
@@ -164,9 +164,11 @@ static int render_entries(const struct subject *subject, struct buffer *out,
 			    err));
 	TRY(manifest_names_find(subject->context, subject->snapshot,
 				subject->manifest, &names, &file, err));
-	return manifest_visit(
-		subject->context, file,
-		&(struct manifest_visitor){ UNKNOWN, put_line, &page }, err);
+	return manifest_visit(subject->context, file,
+			      &(struct manifest_visitor){ .ordinal = UNKNOWN,
+							  .visit = put_line,
+							  .context = &page },
+			      err);
 }
 
 static void put_commit(struct jwrite *w, const struct metadata *metadata,
@@ -247,10 +249,12 @@ static int render_info(const struct subject *subject, struct buffer *out,
 	file = fileset_manifest_of(set, entry);
 
 	jwrite_open(&page.w, NULL, '{');
-	TRY(manifest_visit(subject->context, file,
-			   &(struct manifest_visitor){ entry->ordinal,
-						       put_members, &page },
-			   err));
+	TRY(manifest_visit(
+		subject->context, file,
+		&(struct manifest_visitor){ .ordinal = entry->ordinal,
+					    .visit = put_members,
+					    .context = &page },
+		err));
 	jwrite_text(&page.w, "manifest", file->path);
 	put_commit(&page.w, subject->metadata,
 		   table_context_snapshot_id(subject->context,

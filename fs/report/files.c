@@ -1,4 +1,5 @@
 /* files.tsv. Section 0 is its header, and each further one a folder's files. */
+#include "fs/report/answer.h"
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
@@ -128,22 +129,24 @@ static int load(struct section *section, struct fileset_query query,
 static int load_sections(struct section *sections,
 			 const struct subject *subject, struct error *err)
 {
-	const struct diff_query diff = subject_diff(subject);
-	struct fileset_query deletes = subject_files(subject, FILES_DELETES);
+	SCOPED(answer_release) struct answer answer = { 0 };
+	struct fileset_query deletes;
 
+	TRY(answer_open_files(&answer, subject, err));
 	if (subject->is_diff) {
 		sections[0].change = "added";
 		sections[1].change = "removed";
 		TRY(load(&sections[0],
-			 diff_files(&diff, CHANGE_INSERT, FILES_ALL), "added",
-			 err));
+			 answer_files(&answer, CHANGE_INSERT, FILES_ALL),
+			 "added", err));
 		return load(&sections[1],
-			    diff_files(&diff, CHANGE_DELETE, FILES_ALL),
+			    answer_files(&answer, CHANGE_DELETE, FILES_ALL),
 			    "removed", err);
 	}
-	TRY(load(&sections[0], subject_files(subject, FILES_DATA), "data",
-		 err));
-	if (!subject->partition)
+	TRY(load(&sections[0], answer_files(&answer, CHANGE_NONE, FILES_DATA),
+		 "data", err));
+	deletes = answer_files(&answer, CHANGE_NONE, FILES_DELETES);
+	if (!subject->partition || subject->question)
 		return load(&sections[1], deletes, "deletes", err);
 
 	/* A partition has no deletes/, so point at the snapshot's. */
@@ -176,5 +179,6 @@ static int open_files(struct feed **out, const struct feed_request *request,
 	return rc;
 }
 
-const struct report files_tsv = { .open = open_files,
+const struct report files_tsv = { .depends = DEPENDS_ON_ROWS,
+				  .open = open_files,
 				  .is_cheap = cost_few_files };

@@ -232,4 +232,4 @@ static int render(const struct subject *subject, struct buffer *out,
 }
 
 const struct report health_summary_txt = { DEPENDS_ON_VERSION, render,
-					   .is_cheap = cost_few_files_now };
+					   .is_cheap = cost_few_files };

@@ -3,6 +3,7 @@
 #include "fs/report/humanize.h"
 #include "model/base/limits.h"
 #include "model/base/stats.h"
+#include "model/scan/row_view.h"
 
 /* Cells are spelled and joined in blocks that fit the first-level caches. */
 #define BLOCK_CELLS 4096
@@ -23,10 +24,31 @@ static size_t lead_count(enum line_lead lead)
 	return lead == LEAD_COMMIT ? COUNT_OF(lead_names) : lead == LEAD_CHANGE;
 }
 
+static char separator_of(enum text_style style)
+{
+	return style_is_tsv(style) ? '\t' : ',';
+}
+
+static bool is_spread(const struct field *field, enum text_style style)
+{
+	return style_is_tsv(style) && row_view_spreads(field);
+}
+
+static size_t count_cells(const struct field *columns, enum text_style style)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < columns->child_count; i++)
+		count += is_spread(&columns->children[i], style) ?
+				 count_cells(&columns->children[i], style) :
+				 1;
+	return count;
+}
+
 static void put_name(struct buffer *out, enum text_style style,
 		     struct span name, bool first)
 {
-	buffer_puts(out, first ? "" : ",");
+	buffer_repeat(out, separator_of(style), !first);
 	if (style != STYLE_JSON) {
 		cells_put_text(out, name, style);
 		return;
@@ -51,17 +73,39 @@ static void put_lead_name(struct buffer *out, enum text_style style,
 	out->failed |= name.failed;
 }
 
-void lines_put_header(struct buffer *out, enum text_style style,
-		      const struct field *columns, enum line_lead lead)
+/* `path` has the names of the structs that hold these columns. */
+static void put_column_names(struct buffer *out, const struct field *columns,
+			     enum text_style style, struct buffer *path,
+			     bool first)
 {
-	if (style == STYLE_JSON)
+	const size_t start = path->len;
+
+	for (size_t i = 0; i < columns->child_count; i++, first = false) {
+		const struct field *field = &columns->children[i];
+
+		path->len = start;
+		buffer_puts(path, field->name);
+		if (is_spread(field, style)) {
+			buffer_putc(path, '.');
+			put_column_names(out, field, style, path, first);
+		} else {
+			put_name(out, style, buffer_span(path), first);
+		}
+	}
+}
+
+void lines_put_header(struct buffer *out, const struct line_layout *layout)
+{
+	SCOPED(buffer_release) struct buffer path = { 0 };
+
+	if (layout->style == STYLE_JSON)
 		return;
-	for (size_t i = 0; i < lead_count(lead); i++)
-		put_lead_name(out, style, columns, i);
-	for (size_t i = 0; i < columns->child_count; i++)
-		put_name(out, style, span_of(columns->children[i].name),
-			 !i && !lead);
+	for (size_t i = 0; i < lead_count(layout->lead); i++)
+		put_lead_name(out, layout->style, layout->taken_names, i);
+	put_column_names(out, layout->columns, layout->style, &path,
+			 !layout->lead);
 	buffer_putc(out, '\n');
+	out->failed |= path.failed;
 }
 
 static struct slice since(const struct buffer *text, size_t start)
@@ -70,9 +114,10 @@ static struct slice since(const struct buffer *text, size_t start)
 }
 
 static struct slice add_start(struct line_format *format,
-			      const struct field *columns, enum line_lead lead,
-			      enum change change, const struct snapshot *commit)
+			      const struct line_layout *layout,
+			      enum change change)
 {
+	const struct snapshot *commit = layout->commit;
 	const struct phrase values[] = {
 		change == CHANGE_DELETE ? (struct phrase){ "DELETE" } :
 					  (struct phrase){ "INSERT" },
@@ -84,43 +129,45 @@ static struct slice add_start(struct line_format *format,
 	size_t start = text->len;
 
 	buffer_puts(text, json ? "{" : "");
-	for (size_t i = 0; i < lead_count(lead); i++) {
+	for (size_t i = 0; i < lead_count(layout->lead); i++) {
 		if (json)
-			put_lead_name(text, STYLE_JSON, columns, i);
-		buffer_printf(text,
-			      json ? "\"%s\"" :
-			      i	   ? ",%s" :
-				     "%s",
-			      values[i].text);
+			put_lead_name(text, STYLE_JSON, layout->taken_names, i);
+		else
+			buffer_repeat(text, separator_of(layout->style), i > 0);
+		buffer_printf(text, json ? "\"%s\"" : "%s", values[i].text);
 	}
 	return since(text, start);
 }
 
-int line_format_init(struct line_format *format, enum text_style style,
-		     const struct field *columns, enum line_lead lead,
-		     const struct snapshot *commit, struct error *err)
+int line_format_init(struct line_format *format,
+		     const struct line_layout *layout, struct error *err)
 {
+	const struct field *columns = layout->columns;
+	const enum text_style style = layout->style;
 	struct buffer *text = &format->text;
 	size_t start;
 
 	format->style = style;
 	format->column_count = columns->child_count;
+	format->cell_count = count_cells(columns, style);
+	for (size_t i = 0; i < columns->child_count; i++)
+		format->spreads |= is_spread(&columns->children[i], style);
 	format->before =
-		calloc(columns->child_count + 1, sizeof(*format->before));
+		calloc(format->cell_count + 1, sizeof(*format->before));
 	if (!format->before)
 		return error_memory(err);
 	for (enum change change = CHANGE_NONE; change <= CHANGE_INSERT;
 	     change++)
-		format->starts[change] =
-			add_start(format, columns, lead, change, commit);
-	for (size_t i = 0; i < columns->child_count; i++) {
+		format->starts[change] = add_start(format, layout, change);
+	for (size_t i = 0; i < format->cell_count; i++) {
+		bool first = !i && !layout->lead;
+
 		start = text->len;
 		if (style == STYLE_JSON)
 			put_name(text, style,
-				 span_of(columns->children[i].name),
-				 !i && !lead);
+				 span_of(columns->children[i].name), first);
 		else
-			buffer_puts(text, !i && !lead ? "" : ",");
+			buffer_repeat(text, separator_of(style), !first);
 		format->before[i] = since(text, start);
 	}
 	start = text->len;
@@ -145,7 +192,8 @@ static int join(const struct line_format *format,
 	const struct slice start = format->starts[change], end = format->end;
 	const struct slice *before = format->before;
 	const char *fixed = format->text.data;
-	const size_t count = format->column_count;
+	const size_t count = format->cell_count;
+	const char separator = separator_of(format->style);
 	size_t total = rows * (start.len + end.len);
 	char *at;
 
@@ -169,7 +217,7 @@ static int join(const struct line_format *format,
 					  columns[k].cells.slices[i]);
 		} else {
 			for (size_t k = 0; k < count; k++) {
-				*at = ',';
+				*at = separator;
 				at = copy(at + before[k].len,
 					  columns[k].cells.text,
 					  columns[k].cells.slices[i]);
@@ -190,7 +238,7 @@ static int put_blocks(const struct line_format *format,
 	for (size_t first = 0; first < set->count; first += step) {
 		size_t count = MIN(step, set->count - first);
 
-		for (size_t k = 0; k < format->column_count; k++) {
+		for (size_t k = 0; k < format->cell_count; k++) {
 			const struct cells_input in = {
 				&set->projection->children[k],
 				&set->batch->children[k],
@@ -209,10 +257,11 @@ static int put_blocks(const struct line_format *format,
 	return 0;
 }
 
-int lines_put(const struct line_format *format, const struct scan_rows *rows,
-	      struct buffer *out, struct error *err)
+static int put_cells(const struct line_format *format,
+		     const struct scan_rows *rows, struct buffer *out,
+		     struct error *err)
 {
-	size_t count = format->column_count,
+	size_t count = format->cell_count,
 	       step = MIN(BLOCK_CELLS / (count + 1) + 8, BLOCK_ROWS);
 	struct column_state *columns = buffer_resize(
 		rows->scratch,
@@ -234,6 +283,18 @@ int lines_put(const struct line_format *format, const struct scan_rows *rows,
 		buffer_release(&columns[k].cells.own);
 	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
 	return rc;
+}
+
+int lines_put(const struct line_format *format, const struct scan_rows *rows,
+	      struct buffer *out, struct error *err)
+{
+	SCOPED(row_view_release) struct row_view view = { 0 };
+	struct scan_rows cells = *rows;
+
+	if (format->spreads)
+		TRY(row_view_flatten(&view, &cells.rows, format->column_count,
+				     err));
+	return put_cells(format, &cells, out, err);
 }
 
 void line_format_release(struct line_format *format)

@@ -1,4 +1,4 @@
-/* Rows as lines of CSV or JSON. */
+/* Rows as lines of CSV, TSV or JSON. */
 #pragma once
 
 #include "fs/report/cells.h"
@@ -11,25 +11,32 @@ enum line_lead {
 	LEAD_COMMIT
 };
 
+struct line_layout {
+	enum text_style style;
+	const struct field *columns; /* a struct */
+	enum line_lead lead;
+	const struct field *taken_names; /* which those of the lead avoid */
+	const struct snapshot *commit;	 /* for LEAD_COMMIT */
+};
+
 /* Starts zeroed. Once set up, safe from several threads. */
 struct line_format {
 	enum text_style style;
 	size_t column_count;
+	size_t cell_count; /* more than that where TSV spreads out a struct */
+	bool spreads;
 	struct buffer text; /* holds the pieces that follow */
 	struct slice starts[CHANGE_INSERT + 1]; /* of a line, by its change */
-	struct slice *before; /* each column: a comma, and in JSON its key */
+	struct slice *before; /* each cell: a separator, and in JSON its key */
 	struct slice end;
 };
 
-/* Appends the CSV header, or nothing for JSON. */
-void lines_put_header(struct buffer *out, enum text_style style,
-		      const struct field *columns, enum line_lead lead);
+/* Appends the header, or nothing for JSON. */
+void lines_put_header(struct buffer *out, const struct line_layout *layout);
 
-/* `commit` is needed for LEAD_COMMIT. */
-MUST_CHECK int
-line_format_init(struct line_format *format, enum text_style style,
-		 const struct field *columns, enum line_lead lead,
-		 const struct snapshot *commit, struct error *err);
+MUST_CHECK int line_format_init(struct line_format *format,
+				const struct line_layout *layout,
+				struct error *err);
 
 MUST_CHECK int lines_put(const struct line_format *format,
 			 const struct scan_rows *rows, struct buffer *out,

@@ -6,6 +6,7 @@
 /* What a file's text depends on, beyond its place in the tree. */
 enum dependence {
 	DEPENDS_ON_CONTEXT, /* outlives commits */
+	DEPENDS_ON_ROWS,    /* as that below a snapshot, and else as the next */
 	DEPENDS_ON_VERSION,
 	DEPENDS_ON_MOMENT, /* made anew for every look */
 };
@@ -14,6 +15,8 @@ enum dependence {
 struct feed_position {
 	size_t section, item;
 	uint64_t row;
+	uint64_t
+		rows_before; /* in earlier sections; counted only for a limit */
 };
 
 struct feed_chunk {

@@ -3,8 +3,12 @@
 
 #include "fs/report/report.h"
 
+/* changelog.c */
+extern const struct report changelog_csv, changelog_jsonl, changelog_tsv;
 /* changes.c */
 extern const struct report diff_summary_txt, schema_diff;
+/* count.c */
+extern const struct report count_txt;
 /* entries.c */
 extern const struct report entries_jsonl, file_info_json;
 /* expire.c */
@@ -14,6 +18,8 @@ extern const struct report expire_summary_txt, expire_snapshots_tsv,
 extern const struct report files_tsv;
 /* graph.c */
 extern const struct report graph_txt;
+/* head.c */
+extern const struct report head_txt;
 /* health.c */
 extern const struct report health_summary_txt;
 /* history.c */
@@ -24,11 +30,16 @@ extern const struct report manifests_tsv, manifest_info_json;
 extern const struct report partitions_tsv;
 /* pinned.c */
 extern const struct report pinned_metadata_json;
+/* plan.c */
+extern const struct report plan_txt;
+/* query_sql.c */
+extern const struct report query_sql;
+/* question_readme.c */
+extern const struct report where_readme, select_readme, limit_readme;
 /* readme.c */
 extern const struct report table_readme, at_readme, diff_readme, expire_readme;
 /* rows.c */
-extern const struct report rows_csv, rows_jsonl, table_rows_csv,
-	table_rows_jsonl, changelog_csv, changelog_jsonl;
+extern const struct report rows_csv, rows_jsonl, rows_tsv;
 /* schema.c */
 extern const struct report schema_txt, schema_json, numbered_schema_json;
 /* status.c */

@@ -23,6 +23,9 @@ struct subject {
 	int64_t partition_spelling;
 	const char *manifest; /* recorded locations */
 	const char *file;
+	bool file_holds_deletes;
+	const struct question *question;
+	bool asks_change_type;	  /* somewhere in that question */
 	int64_t schema_id;	  /* of a file in schemas/ */
 	int64_t expire_before_ms; /* of a folder in expire/ */
 };
@@ -30,6 +33,15 @@ struct subject {
 /* The copy has references of its own, and borrows the same strings. */
 struct subject subject_copy(const struct subject *subject);
 void subject_release(struct subject *subject);
+
+/* The one that it names, or else the current one, which may be NULL. */
+static inline const struct snapshot *
+subject_snapshot(const struct subject *subject)
+{
+	return subject->snapshot || !subject->metadata ?
+		       subject->snapshot :
+		       subject->metadata->current;
+}
 
 /* The subject's files: of its snapshot, partition or manifest. */
 struct fileset_query subject_files(const struct subject *subject,

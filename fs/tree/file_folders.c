@@ -1,4 +1,5 @@
 /* The folders whose names come from a snapshot's manifests. */
+#include "fs/report/answer.h"
 #include "fs/report/reports.h"
 #include "fs/tree/kinds.h"
 #include "model/manifest/manifest_names.h"
@@ -17,20 +18,23 @@ static int get_files(const struct visit *visit, const struct subject *subject,
 static int get_raw_files(const struct visit *visit, const struct fileset **out,
 			 struct error *err)
 {
-	const struct subject *subject = &visit->folder->subject;
-	struct diff_query diff = subject_diff(subject);
-	enum file_folder folder = (enum file_folder)visit->folder->variant;
+	static const struct {
+		enum change change;
+		enum fileset_content content;
+	} folders[] = {
+		[FOLDER_DATA] = { CHANGE_NONE, FILES_DATA },
+		[FOLDER_DELETES] = { CHANGE_NONE, FILES_DELETES },
+		[FOLDER_ADDED] = { CHANGE_INSERT, FILES_ALL },
+		[FOLDER_REMOVED] = { CHANGE_DELETE, FILES_ALL },
+	};
+	SCOPED(answer_release) struct answer answer = { 0 };
+	struct subject subject = visit->folder->subject;
 	struct fileset_query query;
 
-	if (folder == FOLDER_DATA || folder == FOLDER_DELETES)
-		return get_files(visit, subject,
-				 folder == FOLDER_DATA ? FILES_DATA :
-							 FILES_DELETES,
-				 out, err);
-	diff.context = visit->now->context;
-	query = diff_files(
-		&diff, folder == FOLDER_ADDED ? CHANGE_INSERT : CHANGE_DELETE,
-		FILES_ALL);
+	subject.context = visit->now->context;
+	TRY(answer_open_files(&answer, &subject, err));
+	query = answer_files(&answer, folders[visit->folder->variant].change,
+			     folders[visit->folder->variant].content);
 	return fileset_get(&query, out, err);
 }
 
@@ -76,17 +80,28 @@ static int list_raw_files(const struct visit *visit, struct listing *listing,
 	return 0;
 }
 
-const struct node_kind raw_files_kind = { .find = find_raw_file,
+/* In a question on the table itself, the files are the current snapshot's. */
+static int prepare_raw_files(const struct visit *visit, struct node *node,
+			     struct error *err)
+{
+	(void)err;
+	if (!node->subject.snapshot)
+		node_bind_version(node, visit->now);
+	return 0;
+}
+
+const struct node_kind raw_files_kind = { .prepare = prepare_raw_files,
+					  .find = find_raw_file,
 					  .list = list_raw_files };
 
-/* files/FILE/, whose variant says whether it is a delete file's. */
+/* files/FILE/ */
 
 static int prepare_raw_link(const struct visit *visit, struct node *node,
 			    struct error *err)
 {
 	SCOPED(memo_release) const struct fileset *set = NULL;
 	SCOPED(buffer_release) struct buffer target = { 0 };
-	bool deletes = visit->folder->variant;
+	bool deletes = node->subject.file_holds_deletes;
 	size_t index;
 
 	TRY(get_files(visit, &node->subject,
@@ -106,8 +121,7 @@ static const struct node_kind file_kind = {
 		(const struct child[]){
 			{ "info.json", &file_info_json },
 			{ "raw", .kind = &raw_link_kind },
-			{ "rows.csv", &rows_csv },
-			{ "rows.jsonl", &rows_jsonl },
+			{ .group = row_children },
 			{ 0 },
 		},
 };
@@ -121,7 +135,8 @@ static int find_file(const struct visit *visit, struct node *child,
 	TRY(get_files(visit, &child->subject, FILES_ALL, &set, err));
 	TRY(file_names_find(&set->names, span_of(child->name), &index, err));
 	child->kind = &file_kind;
-	child->variant = set->entries.items[index]->content != CONTENT_DATA;
+	child->subject.file_holds_deletes =
+		set->entries.items[index]->content != CONTENT_DATA;
 	return node_keep(child, manifest_entry_path(set->entries.items[index]),
 			 &child->subject.file, err);
 }

@@ -18,6 +18,8 @@ extern const struct node_kind snapshot_kind, changes_kind, diff_kind;
 extern const struct node_kind raw_files_kind, files_kind, manifests_kind;
 /* partition_folders.c */
 extern const struct node_kind partitions_kind;
+/* question_folders.c: groups for any folder that has rows, or a changelog. */
+extern const struct child row_children[], changelog_children[];
 /* namespace_folder.c */
 extern const struct node_kind namespace_kind;
 

@@ -10,6 +10,24 @@ int listing_add(struct listing *listing, struct span name, enum node_type type,
 			    vector_add(&listing->types, err, (uint8_t)type);
 }
 
+static int add_rows(struct listing *listing, const struct visit *visit,
+		    const struct child *row, struct error *err)
+{
+	for (; !child_ends_table(row); row++) {
+		if ((row->exists && !row->exists(visit)) ||
+		    (row->is_listed && !row->is_listed(visit)))
+			continue;
+		if (row->group)
+			TRY(add_rows(listing, visit, row->group, err));
+		else
+			TRY(listing_add(listing, span_of(row->name),
+					row->report ? NODE_FILE :
+						      row->kind->type,
+					err));
+	}
+	return 0;
+}
+
 int listing_open(struct listing *listing, struct node *folder,
 		 struct error *err)
 {
@@ -18,13 +36,7 @@ int listing_open(struct listing *listing, struct node *folder,
 
 	TRY(node_version(folder, &now, err));
 	visit.now = now;
-	for (const struct child *row = folder->kind->children; row && row->name;
-	     row++)
-		if (!row->exists || row->exists(&visit))
-			TRY(listing_add(listing, span_of(row->name),
-					row->report ? NODE_FILE :
-						      row->kind->type,
-					err));
+	TRY(add_rows(listing, &visit, folder->kind->children, err));
 	return folder->kind->list ? folder->kind->list(&visit, listing, err) :
 				    0;
 }

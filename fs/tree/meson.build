@@ -8,6 +8,7 @@ sources += files(
   'namespace_folder.c',
   'node.c',
   'partition_folders.c',
+  'question_folders.c',
   'raw.c',
   'refresh.c',
   'revision_folders.c',

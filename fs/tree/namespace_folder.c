@@ -20,7 +20,7 @@ struct members {
 	struct arena arena;
 };
 
-struct question {
+struct members_query {
 	const struct node *folder;
 	const char *name; /* one member's, or NULL for all */
 };
@@ -64,22 +64,22 @@ static int add_member(void *context, struct span name, enum catalog_kind kind,
 
 static int ask(void *value, const void *input, struct error *err)
 {
-	const struct question *question = input;
-	struct catalog *catalog = question->folder->tree->catalog;
+	const struct members_query *query = input;
+	struct catalog *catalog = query->folder->tree->catalog;
 	const char *levels[MOST_LEVELS];
 	struct identifier identifier =
-		identify(question->folder, question->name, levels);
+		identify(query->folder, query->name, levels);
 	struct members *members = value;
 	enum catalog_kind kind;
 	int rc;
 
-	if (!question->name)
+	if (!query->name)
 		rc = catalog->ops->list(
 			catalog, identifier,
 			&(struct catalog_visitor){ add_member, members }, err);
 	else if ((rc = catalog->ops->find(catalog, identifier, &kind, err)) ==
 		 0)
-		rc = add_member(members, span_of(question->name), kind, err);
+		rc = add_member(members, span_of(query->name), kind, err);
 	else if (rc == -ENOENT) /* worth remembering too */
 		rc = 0;
 	members->memo.bytes = map_bytes(&members->names) +
@@ -101,12 +101,12 @@ static const struct memo_kind members_kind = { "namespace",
 					       sizeof(struct members), ask,
 					       clear };
 
-static struct digest key_of(const struct question *question, uint64_t age)
+static struct digest key_of(const struct members_query *query, uint64_t age)
 {
-	struct digest key = question->folder->identity;
+	struct digest key = query->folder->identity;
 
-	digest_add_text(&key, question->name);
-	digest_add_number(&key, question->folder->tree->round - age);
+	digest_add_text(&key, query->name);
+	digest_add_number(&key, query->folder->tree->round - age);
 	return key;
 }
 
@@ -118,34 +118,34 @@ static bool has_member(const struct members *members, const char *name)
 	return false;
 }
 
-static int get_members(const struct question *question,
+static int get_members(const struct members_query *query,
 		       const struct members **out, struct error *err)
 {
-	struct cache *cache = question->folder->subject.env->derived;
-	int rc = memo_get(cache, &members_kind, key_of(question, 0), question,
-			  out, err);
+	struct cache *cache = query->folder->subject.env->derived;
+	int rc = memo_get(cache, &members_kind, key_of(query, 0), query, out,
+			  err);
 
 	/*
 	 * While the catalog is down, a name that was there a while ago still
 	 * leads on.
 	 */
 	for (uint64_t age = 1;
-	     rc == -EIO && question->name &&
-	     age <= MIN(question->folder->tree->round, MOST_ROUNDS_BACK);
+	     rc == -EIO && query->name &&
+	     age <= MIN(query->folder->tree->round, MOST_ROUNDS_BACK);
 	     age++) {
 		SCOPED(memo_release)
 		const struct members *one =
-			memo_peek(cache, &members_kind, key_of(question, age));
+			memo_peek(cache, &members_kind, key_of(query, age));
 		SCOPED(memo_release)
 		const struct members *all = memo_peek(
 			cache, &members_kind,
-			key_of(&(struct question){ question->folder }, age));
+			key_of(&(struct members_query){ query->folder }, age));
 		const struct members *last = one ? one : all;
 
-		if (last && !has_member(last, question->name))
+		if (last && !has_member(last, query->name))
 			break;
 		if (last) {
-			node_log(question->folder, question->name, err);
+			node_log(query->folder, query->name, err);
 			*out = memo_hold(last);
 			return 0;
 		}
@@ -158,10 +158,10 @@ static int get_likely_members(const struct node *folder, const char *file_name,
 			      const struct members **out, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer name = { 0 };
-	struct question question = { folder };
+	struct members_query query = { folder };
 
 	*out = memo_peek(folder->subject.env->derived, &members_kind,
-			 key_of(&question, 0));
+			 key_of(&query, 0));
 	if (*out)
 		return 0;
 	unescape_percent(&name, span_of(file_name));
@@ -169,8 +169,8 @@ static int get_likely_members(const struct node *folder, const char *file_name,
 	if (strlen(buffer_text(&name)) != name.len)
 		return node_absent(err);
 	if (strlen(file_name) < NAME_SURELY_WHOLE)
-		question.name = buffer_text(&name);
-	return get_members(&question, out, err);
+		query.name = buffer_text(&name);
+	return get_members(&query, out, err);
 }
 
 static int find_member(const struct visit *visit, struct node *child,
@@ -205,7 +205,8 @@ static int list_members(const struct visit *visit, struct listing *listing,
 {
 	SCOPED(memo_release) const struct members *members = NULL;
 
-	TRY(get_members(&(struct question){ visit->folder }, &members, err));
+	TRY(get_members(&(struct members_query){ visit->folder }, &members,
+			err));
 	for (size_t i = 0; i < members->all.count; i++)
 		TRY(listing_add(listing, members->names.keys.items[i],
 				NODE_FOLDER, err));

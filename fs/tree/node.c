@@ -131,17 +131,25 @@ void node_bind_report(struct node *node, const struct metadata *version,
 	assert(!!report->render + !!report->open + !!report->text == 1);
 	node->kind = &generated_kind;
 	node->report = report;
-	if (version && report->depends == DEPENDS_ON_CONTEXT)
+	if (version &&
+	    (report->depends == DEPENDS_ON_CONTEXT ||
+	     (report->depends == DEPENDS_ON_ROWS && node->subject.snapshot)))
 		node_bind_context(node, version);
 	else if (version)
 		node_bind_version(node, version);
 }
 
-static const struct child *find_row(const struct child *rows, const char *name)
+static const struct child *find_row(const struct visit *visit,
+				    const struct child *rows, const char *name)
 {
-	for (; rows && rows->name; rows++)
-		if (!strcmp(rows->name, name))
-			return rows;
+	for (; !child_ends_table(rows); rows++) {
+		const struct child *found =
+			rows->group ? find_row(visit, rows->group, name) : rows;
+
+		if (found && !strcmp(found->name, name) &&
+		    (!rows->exists || rows->exists(visit)))
+			return found;
+	}
 	return NULL;
 }
 
@@ -149,9 +157,9 @@ static int complete(const struct visit *visit, struct node *child,
 		    struct error *err)
 {
 	const struct node_kind *kind = visit->folder->kind;
-	const struct child *row = find_row(kind->children, child->name);
+	const struct child *row = find_row(visit, kind->children, child->name);
 
-	if (!row || (row->exists && !row->exists(visit)))
+	if (!row)
 		return kind->find ? kind->find(visit, child, err) :
 				    node_absent(err);
 	if (row->report) {

@@ -55,7 +55,16 @@ struct child {
 	int variant;
 	/* Optional. Without it, the child is always there. */
 	bool (*exists)(const struct visit *visit);
+	/* Optional. Without it, a child that is there is listed too. */
+	bool (*is_listed)(const struct visit *visit);
+	/* In place of a name: rows that several folders share. */
+	const struct child *group;
 };
+
+static inline bool child_ends_table(const struct child *row)
+{
+	return !row || (!row->name && !row->group);
+}
 
 struct listing;
 
@@ -77,7 +86,8 @@ struct node_kind {
 	bool may_vanish; /* a commit can take away its row of a fixed folder */
 	bool needs_no_version; /* works while its table cannot be loaded */
 	bool changes;	       /* names come and go with commits */
-	bool explains;	       /* why a name is not found is worth logging */
+	bool parses_names; /* so -EINVAL is the fault of whoever typed one */
+	bool explains;	   /* why a name is not found is worth logging */
 };
 
 /* The root of a tree. The caller sets its table, if it has one. */

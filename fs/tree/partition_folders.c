@@ -97,8 +97,7 @@ static int find_step(const struct visit *visit, struct node *child,
 static const struct node_kind partition_kind = {
 	.children =
 		(const struct child[]){
-			{ "rows.csv", &rows_csv },
-			{ "rows.jsonl", &rows_jsonl },
+			{ .group = row_children },
 			{ "files.tsv", &files_tsv },
 			{ "data", .kind = &raw_files_kind,
 			  .variant = FOLDER_DATA },

@@ -68,8 +68,7 @@ static const struct child diff_children[] = {
 	{ "files.tsv", &files_tsv },
 	{ "added", .kind = &raw_files_kind, .variant = FOLDER_ADDED },
 	{ "removed", .kind = &raw_files_kind, .variant = FOLDER_REMOVED },
-	{ "rows.csv", &rows_csv },
-	{ "rows.jsonl", &rows_jsonl },
+	{ .group = row_children },
 	{ 0 },
 };
 
@@ -85,8 +84,7 @@ static const struct child snapshot_children[] = {
 	{ "schema.txt", &schema_txt },
 	{ "schema.json", &schema_json },
 	{ "parent", .kind = &parent_kind, .exists = has_parent },
-	{ "rows.csv", &rows_csv },
-	{ "rows.jsonl", &rows_jsonl },
+	{ .group = row_children },
 	{ "files.tsv", &files_tsv },
 	{ "partitions.tsv", &partitions_tsv },
 	{ "manifests.tsv", &manifests_tsv },

@@ -217,3 +217,8 @@ void table_unref(struct table *table)
 	arena_release(&table->arena);
 	free(table);
 }
+
+struct identifier table_identifier(const struct table *table)
+{
+	return table->name;
+}

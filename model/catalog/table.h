@@ -17,6 +17,9 @@ MUST_CHECK int table_new(struct table **out, struct table_source *source,
 MUST_CHECK int table_new_named(struct table **out, struct catalog *catalog,
 			       struct identifier name, struct error *err);
 
+/* Its name in its catalog; of no levels if it was named by a location. */
+struct identifier table_identifier(const struct table *table);
+
 /* A reference to the version on show. */
 MUST_CHECK int table_acquire(struct table *table, struct metadata **out,
 			     struct error *err);

@@ -10,11 +10,18 @@
 /* Far more than any type's digits, and little enough to loop over. */
 #define LARGEST_EXPONENT 100000
 
+static int128_t highest_of(struct type type)
+{
+	if (type.kind == TYPE_TIME)
+		return SECONDS_PER_DAY * digits_power(type.scale);
+	if (type_held_as(type) == HELD_WIDE)
+		return digits_power(DECIMAL_MAX_DIGITS) - 1;
+	return type.kind == TYPE_DATE ? INT32_MAX : INT64_MAX;
+}
+
 static struct edge below(struct type type, int128_t number)
 {
-	int128_t highest = type_held_as(type) == HELD_WIDE ?
-				   digits_power(DECIMAL_MAX_DIGITS) - 1 :
-				   INT64_MAX;
+	const int128_t highest = highest_of(type);
 
 	if (number > highest)
 		return (struct edge){ ABOVE_ALL };
@@ -158,7 +165,8 @@ struct period {
 	int128_t start, length;
 };
 
-/* `before`, and then a number of one or two digits that is at most `highest`.
+/*
+ * `before`, and then a number of one or two digits that is at most `highest`.
  */
 static bool take_part(struct span *text, const char *before, int64_t highest,
 		      int64_t *out)

@@ -126,7 +126,6 @@ static struct digest identify(const struct selection_query *query)
 {
 	struct digest identity = scope_identity(query);
 
-	digest_add_number(&identity, query->only_counts);
 	for (const struct question *q = query->question; q; q = q->before) {
 		if (q->step == STEP_LIMIT)
 			continue;
@@ -165,13 +164,9 @@ static int bind(struct bound_question *bound,
 	column_list_init(&selection->columns);
 	column_list_init(&filter->columns);
 	TRY(bind_steps(&b, query->question, err));
-	if (query->only_counts) {
-		column_list_release(&selection->columns);
-		column_list_init(&selection->columns);
-	} else if (!selection->has_select) {
+	if (!selection->has_select)
 		TRY(column_list_add_all(&selection->columns, b.scope.columns,
 					err));
-	}
 	selection->filter = filter->expression ? filter : NULL;
 	selection->uses_place =
 		has_place(&selection->columns) || has_place(&filter->columns);
@@ -246,7 +241,7 @@ int selection_get(const struct selection_query *query,
 
 	*out = NULL;
 	TRY(narrows);
-	if (!narrows && !query->only_counts)
+	if (!narrows)
 		return 0;
 	TRY(memo_get(query->cache, &kind, identify(query), query, &bound, err));
 	*out = &bound->selections[CHANGE_NONE];

@@ -67,7 +67,6 @@ struct selection_query {
 	const struct field *columns;
 	const void *columns_owner;
 	bool has_lineage, has_changes;
-	bool only_counts; /* keeps no column, whatever the question selects */
 };
 
 /*

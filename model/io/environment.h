@@ -15,6 +15,7 @@ struct environment {
 	size_t threads;
 	size_t memory_bytes;
 	int64_t refresh_ms; /* 0 for never */
+	bool no_pruning;    /* for tables whose statistics lie */
 	VECTOR(struct remap) remaps;
 
 	/* If `confined`, only what lies below one of these may be read. */

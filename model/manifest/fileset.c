@@ -2,8 +2,14 @@
 
 #include "model/base/stats.h"
 #include "model/io/location.h"
+#include "model/manifest/file_pruning.h"
 #include "model/manifest/multiset.h"
 #include "model/manifest/shortfall.h"
+
+static const struct filter *pruning_filter(const struct fileset_query *query)
+{
+	return query->context->io.env->no_pruning ? NULL : query->filter;
+}
 
 struct digest fileset_identity(const struct fileset_query *query)
 {
@@ -14,6 +20,10 @@ struct digest fileset_identity(const struct fileset_query *query)
 	digest_add_text(&key, query->partition);
 	digest_add_text(&key, query->manifest);
 	digest_add(&key, snapshot_identity(query->other));
+	if (query->file)
+		digest_add_text(&key, query->file);
+	else if (pruning_filter(query))
+		digest_add(&key, query->filter->identity);
 	return key;
 }
 
@@ -27,6 +37,9 @@ static bool wants(const struct fileset_query *query,
 	      (file->holds_deletes ? FILES_DELETES : FILES_DATA)))
 		return false;
 	if (query->manifest && !span_is(file->path, query->manifest))
+		return false;
+	if (pruning_filter(query) &&
+	    !pruning_keeps_manifest(query->filter, query->context, file))
 		return false;
 	return !query->partition || !spec ||
 	       partition_may_match(spec,
@@ -51,8 +64,8 @@ static int note_manifests(struct multiset *seen,
 	return 0;
 }
 
-/* Loads the wanted manifests of `list`, but none that `except` has too. */
-static int load_group(struct manifest_group *group,
+/* Lists the wanted manifests of `list`, but none that `except` has too. */
+static int list_group(struct manifest_group *group,
 		      const struct fileset_query *query,
 		      const struct manifest_list *list,
 		      const struct manifest_list *except, struct error *err)
@@ -72,12 +85,13 @@ static int load_group(struct manifest_group *group,
 		if (!multiset_take(&shared, identity))
 			TRY(vector_add(&group->files, err, file));
 	}
-	return manifest_group_load(group, query->context, err);
+	return 0;
 }
 
 static int load_manifests(struct fileset *set,
 			  const struct fileset_query *query,
-			  struct multiset *others, struct error *err)
+			  struct kept_files *kept, struct multiset *others,
+			  struct error *err)
 {
 	SCOPED(memo_release) const struct manifest_list *other = NULL;
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
@@ -88,7 +102,12 @@ static int load_manifests(struct fileset *set,
 	if (query->subtracts && query->other)
 		TRY(manifest_list_get(query->context, query->other, &other,
 				      err));
-	TRY(load_group(&set->group, query, set->list, other, err));
+	TRY(list_group(&set->group, query, set->list, other, err));
+	set->manifests_read = set->group.files.count;
+	TRY(pruning_filter(query) ?
+		    pruning_load(query->filter, query->context, &set->group,
+				 kept, err) :
+		    manifest_group_load(&set->group, query->context, err));
 	if (query->snapshot) {
 		struct file_tally tally = file_tally_of(&set->group);
 
@@ -96,7 +115,11 @@ static int load_manifests(struct fileset *set,
 	}
 	if (!other || !set->group.files.count)
 		return 0;
-	TRY(load_group(&theirs, query, other, set->list, err));
+	/*
+	 * Their copy of a file may have other metrics, so those do not count.
+	 */
+	TRY(list_group(&theirs, query, other, set->list, err));
+	TRY(manifest_group_load(&theirs, query->context, err));
 	for (size_t i = 0; i < theirs.files.count; i++)
 		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
 			TRY(multiset_add(
@@ -113,14 +136,22 @@ static struct span location_at(const void *entries, size_t index)
 		((const struct manifest_entry *const *)entries)[index]);
 }
 
-static int build(void *value, const void *input, struct error *err)
+static int add_entry(struct fileset *set, const struct manifest_entry *entry,
+		     struct error *err)
 {
-	SCOPED(multiset_release) struct multiset others = { 0 };
-	const struct fileset_query *query = input;
-	struct span partition = span_of(query->partition);
-	struct fileset *set = value;
+	set->record_count = count_add(set->record_count, entry->record_count);
+	set->size_bytes = count_add(set->size_bytes, entry->size_bytes);
+	return vector_add(&set->entries, err, entry);
+}
 
-	TRY(load_manifests(set, query, &others, err));
+static int add_files(struct fileset *set, const struct fileset_query *query,
+		     struct error *err)
+{
+	SCOPED(kept_files_release) struct kept_files kept = { 0 };
+	SCOPED(multiset_release) struct multiset others = { 0 };
+	struct span partition = span_of(query->partition);
+
+	TRY(load_manifests(set, query, &kept, &others, err));
 	for (size_t i = 0; i < set->group.files.count; i++) {
 		const struct manifest *manifest = set->group.manifests[i];
 
@@ -131,22 +162,59 @@ static int build(void *value, const void *input, struct error *err)
 			if ((partition.len &&
 			     !location_within(entry->partition->path, partition,
 					      NULL)) ||
-			    multiset_take_entry(&others, entry))
+			    multiset_take_entry(&others, entry) ||
+			    (kept.marks && !kept.marks[i].data[k]))
 				continue;
-			TRY(vector_add(&set->entries, err, entry));
-			set->record_count = count_add(set->record_count,
-						      entry->record_count);
-			set->size_bytes =
-				count_add(set->size_bytes, entry->size_bytes);
+			TRY(add_entry(set, entry, err));
 		}
 	}
+	return 0;
+}
+
+/* Picks from the set of all files, which the folders of single files share. */
+static int add_one_file(struct fileset *set, const struct fileset_query *query,
+			struct error *err)
+{
+	struct fileset_query all = *query;
+	const struct manifest_entry *const *entries;
+	size_t first;
+
+	all.content = FILES_ALL;
+	all.file = NULL;
+	all.filter = NULL;
+	TRY(fileset_get(&all, &set->whole, err));
+	TRY(file_names_find_location(&set->whole->names, span_of(query->file),
+				     &first, err));
+	set->list = memo_hold(set->whole->list);
+	entries = set->whole->entries.items;
+	if (!(query->content &
+	      (entries[first]->content == CONTENT_DATA ? FILES_DATA :
+							 FILES_DELETES)))
+		return 0;
+	set->manifests_read = 1;
+	for (size_t i = first; i < set->whole->entries.count; i++)
+		if (i == first ||
+		    (file_names_is_repeat(&set->whole->names, i) &&
+		     entries[i]->content == entries[first]->content &&
+		     !strcmp(entries[i]->path, query->file)))
+			TRY(add_entry(set, entries[i], err));
+	return 0;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	const struct fileset_query *query = input;
+	struct fileset *set = value;
+
+	TRY(query->file ? add_one_file(set, query, err) :
+			  add_files(set, query, err));
 	set->names = (struct file_names){ set->entries.items,
 					  set->entries.count, location_at };
 	TRY(file_names_build(&set->names, err));
 	set->memo.bytes = vector_bytes(&set->entries) +
 			  file_names_bytes(&set->names) +
 			  2 * vector_bytes(&set->group.files);
-	stats_add(COUNT_LISTINGS_BUILT, 1);
+	stats_add(COUNT_LISTINGS_BUILT, !query->file);
 	return 0;
 }
 
@@ -158,6 +226,7 @@ static void clear(void *value)
 	vector_release(&set->entries);
 	manifest_group_release(&set->group);
 	memo_drop(set->list);
+	memo_drop(set->whole);
 }
 
 int fileset_get(const struct fileset_query *query, const struct fileset **out,
@@ -177,6 +246,7 @@ fileset_manifest_of(const struct fileset *set,
 {
 	size_t i = 0;
 
+	set = set->whole ? set->whole : set;
 	while ((uintptr_t)entry -
 		       (uintptr_t)set->group.manifests[i]->entries.items >=
 	       set->group.manifests[i]->entries.count * sizeof(*entry))

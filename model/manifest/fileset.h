@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/filter/selection.h"
 #include "model/manifest/manifest.h"
 #include "model/table/file_names.h"
 
@@ -19,6 +20,9 @@ struct fileset_query {
 	enum fileset_content content;
 	const char *partition; /* optional: only at or below these K=V steps */
 	const char *manifest;  /* optional: only from this recorded location */
+	const char *file;      /* optional: only the entries for this one */
+	/* Optional: leaves out files that can hold no row that passes it. */
+	const struct filter *filter;
 	/* Optional: only the files that `other`, which may be NULL, lacks. */
 	bool subtracts;
 	const struct snapshot *other;
@@ -33,6 +37,8 @@ struct fileset {
 
 	const struct manifest_list *list;
 	struct manifest_group group;
+	size_t manifests_read;	     /* also those in which no file was kept */
+	const struct fileset *whole; /* that one file was picked from */
 };
 
 struct digest fileset_identity(const struct fileset_query *query);

@@ -116,11 +116,27 @@ static int load_one(void *context, size_t index, struct error *err)
 				    load->group->files.items[index], slot, err);
 }
 
+size_t manifest_group_threads(const struct manifest_group *group,
+			      const struct table_context *context)
+{
+	size_t missing = 0, missing_bytes = 0;
+
+	for (size_t i = 0; i < group->files.count; i++) {
+		if (group->manifests[i])
+			continue;
+		missing++;
+		missing_bytes += MIN((uint64_t)group->files.items[i]->length,
+				     WORTH_THREADS_BYTES);
+	}
+	return missing_bytes < WORTH_THREADS_BYTES && !context->is_remote ?
+		       1 :
+		       MIN(context->threads, missing);
+}
+
 int manifest_group_load(struct manifest_group *group,
 			const struct table_context *context, struct error *err)
 {
 	struct group_load load = { context, group };
-	size_t missing = 0, missing_bytes = 0, threads = context->threads;
 
 	group->manifests =
 		calloc(group->files.count + 1, sizeof(*group->manifests));
@@ -133,15 +149,9 @@ int manifest_group_load(struct manifest_group *group,
 				      err));
 		group->manifests[i] =
 			memo_peek(table_context_cache(context), &kind, key);
-		if (group->manifests[i])
-			continue;
-		missing++;
-		missing_bytes += MIN((uint64_t)group->files.items[i]->length,
-				     WORTH_THREADS_BYTES);
 	}
-	if (missing_bytes < WORTH_THREADS_BYTES && !context->is_remote)
-		threads = 1;
-	return parallel_for(group->files.count, MIN(threads, missing), load_one,
+	return parallel_for(group->files.count,
+			    manifest_group_threads(group, context), load_one,
 			    &load, err);
 }
 
@@ -160,7 +170,8 @@ static int visit_entries(const struct input *in, const char *location,
 {
 	SCOPED(arena_release) struct arena arena = { 0 };
 	SCOPED(manifest_reader_release)
-	struct manifest_reader reader = { .arena = &arena };
+	struct manifest_reader reader = { .arena = &arena,
+					  .metrics_of = visitor->metrics_of };
 	struct manifest_entry entry;
 
 	TRY(manifest_reader_open(&reader, in->context, in->file, location,

@@ -32,11 +32,17 @@ struct manifest_group {
 MUST_CHECK int manifest_group_load(struct manifest_group *group,
 				   const struct table_context *context,
 				   struct error *err);
+
+/* How many threads it is worth to read those that are not loaded. */
+size_t manifest_group_threads(const struct manifest_group *group,
+			      const struct table_context *context);
+
 void manifest_group_release(struct manifest_group *group);
 
 struct manifest_visitor {
 	/* Decodes only the entry at this place fully, if not UNKNOWN. */
 	int64_t ordinal;
+	const struct field *metrics_of; /* optional, as a reader's */
 	int (*visit)(void *context, const struct manifest_entry *entry,
 		     const struct entry_extras *extras, struct error *err);
 	void *context;

@@ -75,14 +75,62 @@ struct digest manifest_entry_identity(const struct manifest_entry *entry)
 	return identity;
 }
 
+static bool wants_metrics(const struct draft *d, enum metric_kind kind)
+{
+	const struct field *only = d->reader->metrics_of;
+
+	if (!only || kind == METRIC_SIZE)
+		return d->with_metrics && !only;
+	return kind != METRIC_NANS || type_held_as(only->type) == HELD_REAL;
+}
+
+/* Whether a pair is just an id and a number or bytes, as nearly all are. */
+static bool is_plain_pair(const struct datum_schema *pair,
+			  enum metric_kind kind)
+{
+	return pair->kind == DATUM_RECORD && pair->member_count == 2 &&
+	       pair->members[0].schema->kind == DATUM_INT &&
+	       pair->members[1].schema->kind ==
+		       (kind >= METRIC_LOWER ? DATUM_BYTES : DATUM_LONG);
+}
+
+/* A filter goes through every pair of every entry, to keep one in a dozen. */
+static int read_plain_metrics(struct draft *d, enum metric_kind kind)
+{
+	const struct field *only = d->reader->metrics_of;
+	struct cursor in; /* a copy, which can live in registers */
+
+	for (uint64_t left = datum_block(d->in); left;
+	     left = datum_block(d->in)) {
+		for (in = *d->in; left && !in.failed; left--) {
+			int64_t id = cursor_zigzag(&in),
+				number = cursor_zigzag(&in);
+			struct span bound =
+				kind >= METRIC_LOWER ?
+					cursor_take(&in, (uint64_t)number) :
+					SPAN("");
+
+			if (!only || id == only->id)
+				TRY(vector_add(
+					&d->reader->extras.metrics, d->err,
+					(struct metric){ kind, id, number,
+							 bound }));
+		}
+		*d->in = in;
+	}
+	return 0;
+}
+
 static int read_metrics(struct draft *d, const struct datum_schema *schema,
 			enum metric_kind kind)
 {
-	if (!d->with_metrics) {
+	if (!wants_metrics(d, kind)) {
 		datum_skip(d->in, schema);
 		return 0;
 	}
 	schema = datum_expect(d->in, schema, DATUM_ARRAY);
+	if (schema && is_plain_pair(schema->members[0].schema, kind))
+		return read_plain_metrics(d, kind);
 	for (uint64_t left = 0; schema && datum_next_item(d->in, &left);) {
 		const struct datum_schema *pair = datum_expect(
 			d->in, schema->members[0].schema, DATUM_RECORD);
@@ -145,7 +193,7 @@ static int64_t *number_for(struct draft *d, int32_t id)
 	case ID_SORT_ORDER:
 		return &d->reader->extras.sort_order_id;
 	case ID_FIRST_ROW_ID:
-		return &d->reader->extras.first_row_id;
+		return &d->entry.first_row_id;
 	case ID_CONTENT_OFFSET:
 		return &d->target.offset;
 	case ID_CONTENT_SIZE:
@@ -282,9 +330,9 @@ static void inherit(struct draft *d)
 		d->entry.sequence_number = r->file->sequence_number;
 	if (inherits && extras->file_sequence_number == UNKNOWN)
 		extras->file_sequence_number = r->file->sequence_number;
-	if (extras->first_row_id == UNKNOWN && d->content == CONTENT_DATA &&
+	if (d->entry.first_row_id == UNKNOWN && d->content == CONTENT_DATA &&
 	    d->status != STATUS_DELETED) {
-		extras->first_row_id = r->next_row_id;
+		d->entry.first_row_id = r->next_row_id;
 		r->next_row_id =
 			count_add(r->next_row_id, d->entry.record_count);
 	}
@@ -353,7 +401,8 @@ int manifest_reader_next(struct manifest_reader *reader, bool fully,
 		.entry = { .record_count = UNKNOWN,
 			   .size_bytes = UNKNOWN,
 			   .snapshot_id = reader->file->added_snapshot_id,
-			   .sequence_number = UNKNOWN },
+			   .sequence_number = UNKNOWN,
+			   .first_row_id = UNKNOWN },
 		.target = { .offset = UNKNOWN, .size_bytes = UNKNOWN },
 		.err = err,
 	};
@@ -361,8 +410,7 @@ int manifest_reader_next(struct manifest_reader *reader, bool fully,
 
 	if (rc <= 0)
 		return rc ? rc : check_whole(reader, err);
-	extras->file_sequence_number = extras->sort_order_id =
-		extras->first_row_id = UNKNOWN;
+	extras->file_sequence_number = extras->sort_order_id = UNKNOWN;
 	extras->metrics.count = extras->split_offsets.count =
 		reader->equality_ids.count = 0;
 	for (size_t i = 0; i < records->schema->member_count; i++)

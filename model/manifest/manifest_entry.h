@@ -33,6 +33,7 @@ struct manifest_entry {
 	int64_t size_bytes;
 	int64_t snapshot_id;
 	int64_t sequence_number; /* UNKNOWN if it cannot be inherited */
+	int64_t first_row_id;	 /* UNKNOWN where rows have no lineage */
 	uint32_t ordinal;	 /* in its manifest */
 	uint16_t path_len;
 	unsigned status : 2;
@@ -78,7 +79,7 @@ struct metric {
 
 /* The rest of an entry. Numbers may be UNKNOWN. */
 struct entry_extras {
-	int64_t file_sequence_number, sort_order_id, first_row_id;
+	int64_t file_sequence_number, sort_order_id;
 	VECTOR(struct metric) metrics;
 	VECTOR(int64_t) split_offsets;
 };
@@ -86,6 +87,8 @@ struct entry_extras {
 /* Set `arena`, which takes what entries point to; zero the rest. */
 struct manifest_reader {
 	struct arena *arena;
+	/* Optional: the one column whose counts and bounds are wanted. */
+	const struct field *metrics_of;
 	struct entry_extras extras;
 	const struct partition_type *spec;
 

@@ -25,6 +25,7 @@ enum {
 	ID_SEQUENCE = 515,
 	ID_MIN_SEQUENCE = 516,
 	ID_CONTENT = 517,
+	ID_CONTAINS_NAN = 518,
 	ID_FIRST_ROW_ID = 520,
 };
 
@@ -82,7 +83,7 @@ static int read_summary(struct cursor *in, const struct datum_schema *schema,
 			struct arena *arena, struct partition_summary *out,
 			struct error *err)
 {
-	int64_t contains_null = 1;
+	int64_t contains_null = 1, contains_nan = 1;
 
 	*out = (struct partition_summary){ 0 };
 	schema = datum_expect(in, schema, DATUM_RECORD);
@@ -91,6 +92,8 @@ static int read_summary(struct cursor *in, const struct datum_schema *schema,
 
 		if (member->id == ID_CONTAINS_NULL)
 			datum_long(in, member->schema, &contains_null);
+		else if (member->id == ID_CONTAINS_NAN)
+			datum_long(in, member->schema, &contains_nan);
 		else if (member->id == ID_LOWER_BOUND ||
 			 member->id == ID_UPPER_BOUND)
 			TRY(keep_bytes(in, member->schema, arena,
@@ -102,6 +105,7 @@ static int read_summary(struct cursor *in, const struct datum_schema *schema,
 			datum_skip(in, member->schema);
 	}
 	out->contains_null = contains_null;
+	out->has_no_nan = !contains_nan;
 	return 0;
 }
 

@@ -1,9 +1,11 @@
 sources += files(
   'avro_records.c',
   'field_ids.c',
+  'file_pruning.c',
   'fileset.c',
   'list_cut.c',
   'manifest.c',
+  'manifest_bounds.c',
   'manifest_entry.c',
   'manifest_list.c',
   'manifest_names.c',

@@ -32,6 +32,8 @@ struct fileset_query diff_files(const struct diff_query *query,
 		.context = query->context,
 		.snapshot = added ? query->to : query->from,
 		.content = content,
+		.filter = selection_filter(
+			selection_for(query->selection, change)),
 		.subtracts = true,
 		.other = added ? query->from : query->to,
 	};
@@ -130,7 +132,8 @@ static int plan_side(struct scan *scan, const struct diff_query *query,
 	TRY(scan_keep_files(scan,
 			    &(struct fileset_query){ .context = query->context,
 						     .snapshot = files.snapshot,
-						     .content = FILES_DATA },
+						     .content = FILES_DATA,
+						     .filter = files.filter },
 			    &set, err));
 	for (size_t i = 0; i < set->entries.count; i++)
 		if (!multiset_take_entry(&side.unshared, set->entries.items[i]))
@@ -144,22 +147,62 @@ static bool is_under(const struct snapshot *snapshot,
 	return !snapshot || snapshot_details(snapshot).schema_id == schema->id;
 }
 
+/* Each side of the result is that side of a diff of its own two answers. */
+static int plan_by_change_type(struct scan *scan,
+			       const struct diff_query *query,
+			       struct error *err)
+{
+	for (enum change change = CHANGE_DELETE; change <= CHANGE_INSERT;
+	     change++) {
+		struct diff_query one = *query;
+		const struct scan *whole;
+
+		one.selection = query->selection->sides[change];
+		TRY(diff_get(&one, &whole, err));
+		TRY(memo_holds_add(&scan->held, whole, err));
+		for (size_t i = 0; i < whole->tasks.count; i++) {
+			struct scan_task task = whole->tasks.items[i];
+
+			if (task.change != change)
+				continue;
+			task.only = NULL;
+			TRY(vector_add(&scan->tasks, err, task));
+			if (whole->tasks.items[i].only &&
+			    !(scan->tasks.items[scan->tasks.count - 1].only =
+				      roaring_bitmap_copy(
+					      whole->tasks.items[i].only)))
+				return error_memory(err);
+		}
+	}
+	return 0;
+}
+
+static int plan(struct scan *scan, const struct diff_query *query,
+		struct error *err)
+{
+	size_t removing;
+
+	if (query->selection && query->selection->sides[CHANGE_DELETE])
+		return plan_by_change_type(scan, query, err);
+	TRY(plan_side(scan, query, CHANGE_DELETE, err));
+	removing = scan->tasks.count;
+	TRY(plan_side(scan, query, CHANGE_INSERT, err));
+	return removing && removing < scan->tasks.count ?
+		       diff_match(scan, err) :
+		       0;
+}
+
 static int build(void *value, const void *input, struct error *err)
 {
 	const struct diff_query *query = input;
 	struct scan *scan = value;
-	size_t removing;
 
-	scan_init(scan, query->context, query->schema);
+	scan_init(scan, query->context, query->schema, query->selection);
 	/* Rows from under another schema need not have what this requires. */
 	if (!is_under(query->from, query->schema) ||
 	    !is_under(query->to, query->schema))
-		TRY(field_make_optional(&scan->columns, &scan->arena, err));
-	TRY(plan_side(scan, query, CHANGE_DELETE, err));
-	removing = scan->tasks.count;
-	TRY(plan_side(scan, query, CHANGE_INSERT, err));
-	if (removing && removing < scan->tasks.count)
-		TRY(diff_match(scan, err));
+		TRY(scan_make_optional(scan, err));
+	TRY(plan(scan, query, err));
 	scan->memo.bytes = vector_bytes(&scan->tasks) +
 			   vector_bytes(&scan->held) + scan->arena.bytes;
 	for (size_t i = 0; i < scan->tasks.count; i++)
@@ -177,6 +220,7 @@ int diff_get(const struct diff_query *query, const struct scan **out,
 	struct digest key = fileset_identity(&files);
 
 	digest_add(&key, query->schema->identity);
+	digest_add(&key, selection_identity(query->selection));
 	return memo_get(table_context_cache(query->context), &kind, key, query,
 			out, err);
 }

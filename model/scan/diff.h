@@ -7,7 +7,8 @@
 struct diff_query {
 	const struct table_context *context;
 	const struct snapshot *from, *to;
-	const struct schema *schema; /* one of the context's */
+	const struct schema *schema;	   /* one of the context's */
+	const struct selection *selection; /* optional */
 };
 
 /* The files that `change` is about: removed on the way, or added. */

@@ -4,11 +4,20 @@
 #include "model/scan/equality_deletes.h"
 
 void scan_init(struct scan *scan, const struct table_context *context,
-	       const struct schema *schema)
+	       const struct schema *schema, const struct selection *selection)
 {
 	scan->context = table_context_ref(context);
 	scan->schema = schema;
-	scan->columns = schema->root;
+	scan->selection = selection_hold(selection);
+	scan->columns = selection ? selection->columns.flat : schema->root;
+	scan->wanted = selection ? selection->columns.nested : schema->root;
+}
+
+int scan_make_optional(struct scan *scan, struct error *err)
+{
+	scan->requires_nothing = true;
+	TRY(field_make_optional(&scan->columns, &scan->arena, err));
+	return field_make_optional(&scan->wanted, &scan->arena, err);
 }
 
 int scan_keep_files(struct scan *scan, const struct fileset_query *query,
@@ -35,6 +44,7 @@ void scan_clear(void *value)
 	vector_release(&scan->tasks);
 	memo_holds_release(&scan->held);
 	arena_release(&scan->arena);
+	selection_drop(scan->selection);
 	table_context_unref(scan->context);
 }
 
@@ -44,9 +54,11 @@ static int describe_deletes(struct scan *scan,
 			    struct error *err)
 {
 	if (entry->content == CONTENT_EQUALITY_DELETES)
-		return equality_columns(&scan->columns, scan->context,
-					scan->schema, entry, &scan->arena, err);
-	scan->columns = datafile_position_columns;
+		TRY(equality_columns(&scan->columns, scan->context,
+				     scan->schema, entry, &scan->arena, err));
+	else
+		scan->columns = datafile_position_columns;
+	scan->wanted = scan->columns;
 	return 0;
 }
 
@@ -57,28 +69,23 @@ static int build(void *value, const void *input, struct error *err)
 	const struct delete_index *deletes = NULL;
 	const struct fileset *set;
 	struct scan *scan = value;
-	size_t first = 0;
 
-	scan_init(scan, files.context, query->schema);
-	files.content = query->file ? FILES_ALL : FILES_DATA;
+	scan_init(scan, files.context, query->schema, query->selection);
+	files.content = files.file ? FILES_ALL : FILES_DATA;
+	files.filter = selection_filter(query->selection);
 	TRY(scan_keep_files(scan, &files, &set, err));
-	if (query->file)
-		TRY(file_names_find_location(&set->names, span_of(query->file),
-					     &first, err));
-	if (query->file && set->entries.items[first]->content != CONTENT_DATA)
-		TRY(describe_deletes(scan, set->entries.items[first], err));
-	else
+	if (set->entries.count &&
+	    set->entries.items[0]->content != CONTENT_DATA) {
+		if (!query->selection)
+			TRY(describe_deletes(scan, set->entries.items[0], err));
+	} else if (set->entries.count || !files.filter) {
 		TRY(scan_keep_deletes(scan, files.snapshot, &deletes, err));
-	for (size_t i = first; i < set->entries.count; i++) {
-		const struct manifest_entry *entry = set->entries.items[i];
-
-		if (!query->file || i == first ||
-		    (file_names_is_repeat(&set->names, i) &&
-		     entry->content == set->entries.items[first]->content &&
-		     !strcmp(entry->path, query->file)))
-			TRY(vector_add(&scan->tasks, err,
-				       (struct scan_task){ entry, deletes }));
 	}
+	for (size_t i = 0; i < set->entries.count; i++)
+		TRY(vector_add(
+			&scan->tasks, err,
+			(struct scan_task){ .entry = set->entries.items[i],
+					    .live_under = deletes }));
 	scan->memo.bytes = vector_bytes(&scan->tasks) + scan->arena.bytes;
 	return 0;
 }
@@ -91,7 +98,7 @@ int scan_get(const struct scan_query *query, const struct scan **out,
 	struct digest key = fileset_identity(&query->files);
 
 	digest_add(&key, query->schema->identity);
-	digest_add_text(&key, query->file);
+	digest_add(&key, selection_identity(query->selection));
 	return memo_get(table_context_cache(query->files.context), &kind, key,
 			query, out, err);
 }
@@ -101,13 +108,16 @@ int scan_task_identity(const struct scan *scan, const struct scan_task *task,
 {
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
 
-	if (task->change != CHANGE_NONE)
+	if (task->change != CHANGE_NONE || task->only)
 		return 0;
 	TRY(delete_index_match(task->live_under, task->entry, &match, err));
 	*out = manifest_entry_identity(task->entry);
 	digest_add(out, scan->context->place);
 	digest_add(out, scan->context->mapping_identity);
 	digest_add(out, scan->schema->identity);
+	digest_add(out, selection_identity(scan->selection));
+	digest_add_number(out, scan->selection ? task->entry->first_row_id :
+						 UNKNOWN);
 	digest_add(out, match.positions_identity);
 	digest_add(out, match.equalities_identity);
 	return 1;

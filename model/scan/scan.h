@@ -1,13 +1,8 @@
 /* A plan for reading: which files, in what order, and which rows of each. */
 #pragma once
 
+#include "model/filter/selection.h"
 #include "model/scan/position_deletes.h"
-
-enum change {
-	CHANGE_NONE,
-	CHANGE_DELETE,
-	CHANGE_INSERT
-};
 
 /* The rows of a file that meet every condition that is set. */
 struct scan_task {
@@ -16,7 +11,8 @@ struct scan_task {
 	const struct delete_index *dead_under;
 	roaring_bitmap_t *only; /* owned by the scan */
 	enum change change;
-	bool revisit; /* a diff has read the file once already */
+	/* An earlier read has settled `only`, so no filter need be applied. */
+	bool revisit;
 };
 
 /* A memo. */
@@ -24,17 +20,24 @@ struct scan {
 	struct memo memo;
 	struct table_context *context;
 	const struct schema *schema;
-	struct field columns; /* the schema's, or a delete file's own */
+	const struct selection *selection; /* a hold, or NULL */
+	/* Of the rows: the schema's, the selection's or a delete file's own. */
+	struct field columns;
+	/* The same, each inside the structs that hold it in a file. */
+	struct field wanted;
+	bool requires_nothing; /* see scan_make_optional() */
 	VECTOR(struct scan_task) tasks;
+	bool is_counted;
+	uint64_t row_count; /* if so */
 
 	struct memo_holds held; /* the memos that tasks point into */
 	struct arena arena;
 };
 
 struct scan_query {
-	struct fileset_query files;  /* `content` is ignored */
+	struct fileset_query files;  /* `content` and `filter` are ignored */
 	const struct schema *schema; /* one of the context's */
-	const char *file;	     /* optional: only this recorded location */
+	const struct selection *selection; /* optional */
 };
 
 /* Holds the plan for a snapshot's rows, until memo_drop(). */
@@ -43,15 +46,28 @@ MUST_CHECK int scan_get(const struct scan_query *query, const struct scan **out,
 
 /*
  * Gives 1 with a digest of all that a task's rows depend on, which stays the
- * same from one snapshot to the next. Gives 0 for the tasks of a diff.
+ * same from one snapshot to the next. Gives 0 for the tasks of a diff or a
+ * limit.
  */
 MUST_CHECK int scan_task_identity(const struct scan *scan,
 				  const struct scan_task *task,
 				  struct digest *out, struct error *err);
 
+/* The filter that the task's rows have yet to pass, or NULL. */
+static inline const struct filter *
+scan_task_filter(const struct scan *scan, const struct scan_task *task)
+{
+	return task->revisit ? NULL :
+			       selection_filter(selection_for(scan->selection,
+							      task->change));
+}
+
 /* For planners. What the two getters give is held as long as the scan. */
 void scan_init(struct scan *scan, const struct table_context *context,
-	       const struct schema *schema);
+	       const struct schema *schema, const struct selection *selection);
+
+/* Lets files lack required columns, as those of another schema may. */
+MUST_CHECK int scan_make_optional(struct scan *scan, struct error *err);
 
 MUST_CHECK int scan_keep_files(struct scan *scan,
 			       const struct fileset_query *query,

@@ -1,30 +1,41 @@
 #include "model/scan/task_reader.h"
 
 #include "model/base/stats.h"
+#include "model/scan/filter_rows.h"
 
 /* What is known of a row. */
 enum {
 	DELETED = 1,
 	DELETED_BY_OTHER = 2,
-	LISTED = 4
+	LISTED = 4,
+	FILTERED_OUT = 8
 };
+
+static int want_column(struct task_reader *reader, struct field column,
+		       struct error *err)
+{
+	for (size_t k = reader->columns.count; k < reader->wanted.child_count;
+	     k++)
+		TRY(vector_add(&reader->columns, err,
+			       reader->wanted.children[k]));
+	if (reader->scan->requires_nothing) {
+		column.required = false;
+		TRY(field_make_optional(&column, &reader->file.arena, err));
+	}
+	TRY(vector_add(&reader->columns, err, column));
+	reader->wanted.children = reader->columns.items;
+	reader->wanted.child_count = reader->columns.count;
+	return 0;
+}
 
 static int want_key_columns(struct task_reader *reader,
 			    const struct equality_table *table,
 			    struct error *err)
 {
-	for (size_t i = 0; i < table->key.count; i++) {
-		if (field_find(&reader->wanted, table->key.ids[i]))
-			continue;
-		for (size_t k = reader->columns.count;
-		     k < reader->wanted.child_count; k++)
-			TRY(vector_add(&reader->columns, err,
-				       reader->wanted.children[k]));
-		TRY(vector_add(&reader->columns, err,
-			       table->columns.children[i]));
-		reader->wanted.children = reader->columns.items;
-		reader->wanted.child_count = reader->columns.count;
-	}
+	for (size_t i = 0; i < table->key.count; i++)
+		if (!field_find(&reader->wanted, table->key.ids[i]))
+			TRY(want_column(reader, table->columns.children[i],
+					err));
 	return 0;
 }
 
@@ -53,7 +64,15 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 		     const struct scan_task *task, struct error *err)
 {
 	reader->task = task;
-	reader->wanted = scan->columns;
+	reader->scan = scan;
+	reader->filter = scan_task_filter(scan, task);
+	reader->wanted = scan->wanted;
+	for (size_t i = 0;
+	     reader->filter && i < reader->filter->columns.nested.child_count;
+	     i++)
+		TRY(want_column(reader,
+				reader->filter->columns.nested.children[i],
+				err));
 	TRY(load_deletes(reader, scan, task->live_under, &reader->live_under,
 			 err));
 	TRY(load_deletes(reader, scan, task->dead_under, &reader->dead_under,
@@ -127,10 +146,27 @@ static int mark_deleted(const struct task_reader *reader,
 	return 0;
 }
 
-int task_reader_select(const struct task_reader *reader,
-		       const struct column *batch, uint64_t first_row,
-		       size_t skip, struct task_scratch *scratch,
-		       struct row_set *out, struct error *err)
+static int mark_filtered(const struct task_reader *reader, struct row_set all,
+			 uint64_t first_row, struct task_scratch *scratch,
+			 struct error *err)
+{
+	uint8_t *marks = buffer_items(&scratch->marks);
+
+	TRY(row_view_pick(
+		&scratch->view, &all, &reader->filter->columns.flat,
+		reader->scan->wanted.child_count,
+		(struct batch_place){ reader->task->entry, first_row }, err));
+	TRY(filter_rows(reader->filter->expression, &all, &scratch->matches,
+			err));
+	for (size_t i = 0; i < all.count; i++)
+		marks[i] |= scratch->matches.data[i] ? 0 : FILTERED_OUT;
+	return 0;
+}
+
+static int find_rows(const struct task_reader *reader,
+		     const struct column *batch, uint64_t first_row,
+		     size_t skip, struct task_scratch *scratch,
+		     struct row_set *out, struct error *err)
 {
 	const struct scan_task *task = reader->task;
 	uint8_t wanted = (task->dead_under ? DELETED_BY_OTHER : 0) |
@@ -141,7 +177,8 @@ int task_reader_select(const struct task_reader *reader,
 	TRY(buffer_check(&scratch->marks, err));
 	TRY(row_set_of_all(out, &reader->file.projection, batch,
 			   &scratch->slots, err));
-	if (!skip && !wanted && !reader->live_under.positions &&
+	if (!skip && !wanted && !reader->filter &&
+	    !reader->live_under.positions &&
 	    !reader->live_under.equalities.count)
 		return 0;
 	memset(marks, 0, batch->count);
@@ -150,6 +187,8 @@ int task_reader_select(const struct task_reader *reader,
 			 scratch, err));
 	TRY(mark_deleted(reader, &reader->dead_under, out, first_row,
 			 DELETED_BY_OTHER, scratch, err));
+	if (reader->filter)
+		TRY(mark_filtered(reader, *out, first_row, scratch, err));
 
 	slots = buffer_items(&scratch->slots);
 	out->count = 0;
@@ -158,6 +197,21 @@ int task_reader_select(const struct task_reader *reader,
 		out->count += marks[i] == wanted;
 	}
 	return 0;
+}
+
+int task_reader_select(const struct task_reader *reader,
+		       const struct column *batch, uint64_t first_row,
+		       size_t skip, struct task_scratch *scratch,
+		       struct row_set *out, struct error *err)
+{
+	const struct scan *scan = reader->scan;
+
+	TRY(find_rows(reader, batch, first_row, skip, scratch, out, err));
+	if (!out->count || !scan->selection || !scan->selection->has_select)
+		return 0;
+	return row_view_pick(
+		&scratch->view, out, &scan->columns, 0,
+		(struct batch_place){ reader->task->entry, first_row }, err);
 }
 
 static void release_deletes(struct task_deletes *deletes)
@@ -182,4 +236,6 @@ void task_scratch_release(struct task_scratch *scratch)
 	buffer_release(&scratch->slots);
 	buffer_release(&scratch->digests);
 	buffer_release(&scratch->marks);
+	buffer_release(&scratch->matches);
+	row_view_release(&scratch->view);
 }

@@ -3,6 +3,7 @@
 
 #include "model/scan/datafile.h"
 #include "model/scan/equality_deletes.h"
+#include "model/scan/row_view.h"
 #include "model/scan/scan.h"
 
 /* The deletes of one snapshot that apply to the file. */
@@ -14,8 +15,10 @@ struct task_deletes {
 
 /* Starts zeroed. Once open, safe from several threads. */
 struct task_reader {
+	const struct scan *scan;
 	const struct scan_task *task;
-	/* Its columns are the scan's, and then any that only deletes need. */
+	const struct filter *filter; /* or NULL */
+	/* It has the scan's columns, the filter's, and any for deletes. */
 	struct datafile file;
 	struct task_deletes live_under, dead_under;
 
@@ -25,7 +28,8 @@ struct task_reader {
 
 /* One thread's working space. Starts zeroed. */
 struct task_scratch {
-	struct buffer slots, digests, marks;
+	struct buffer slots, digests, marks, matches;
+	struct row_view view;
 };
 
 MUST_CHECK int task_reader_open(struct task_reader *reader,
@@ -37,7 +41,10 @@ MUST_CHECK int task_reader_open(struct task_reader *reader,
 bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,
 			  uint64_t end);
 
-/* The rows that count, past `skip`, in a batch that starts at `first_row`. */
+/*
+ * The rows that count, past `skip`, in a batch that starts at `first_row`. The
+ * scan's columns come first in `out`, which borrows from `scratch`.
+ */
 MUST_CHECK int task_reader_select(const struct task_reader *reader,
 				  const struct column *batch,
 				  uint64_t first_row, size_t skip,

@@ -59,8 +59,11 @@ static int use_batch(const struct projection *projection,
 	struct scan_rows rows = { .scratch = &scratch };
 
 	TRY(row_set_of_all(&rows.rows, projection, batch, &slots, err));
-	TRY(line_format_init(&format, style, projection->field, LEAD_NONE, NULL,
-			     err));
+	TRY(line_format_init(
+		&format,
+		&(struct line_layout){ .style = style,
+				       .columns = projection->field },
+		err));
 	TRY(lines_put(&format, &rows, &out, err));
 	return row_digest(&rows.rows,
 			  (struct row_key){ NULL, projection->child_count },

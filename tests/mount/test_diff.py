@@ -11,7 +11,21 @@ from support.samples import REGIONAL, SIMPLE, numbered
 from support.schema import described
 from support.text import as_csv
 
-DIFF = ["added", "files.tsv", "removed", "rows.csv", "rows.jsonl", "schema.diff", "summary.txt"]
+DIFF = [
+    "added",
+    "count.txt",
+    "files.tsv",
+    "head.txt",
+    "limit",
+    "removed",
+    "rows.csv",
+    "rows.jsonl",
+    "rows.tsv",
+    "schema.diff",
+    "select",
+    "summary.txt",
+    "where",
+]
 
 
 def changes(table):

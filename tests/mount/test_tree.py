@@ -12,12 +12,15 @@ from support.samples import REGIONAL, SIMPLE, numbered
 from support.schema import described
 from support.text import iso
 
-TABLE = """.icebergfs README at branches changelog.csv changelog.jsonl current diff expire graph.txt
-health history.tsv metadata refs.tsv rows.csv rows.jsonl schema.json schema.txt schemas snapshots
-snapshots.tsv table.json tags timeline.svg"""
-SNAPSHOT = """changes data deletes files files.tsv manifest-list.avro manifests manifests.tsv parent
-partitions partitions.tsv pinned.metadata.json rows.csv rows.jsonl schema.json schema.txt
-snapshot.json summary.txt"""
+TABLE = """.icebergfs README at branches changelog.csv changelog.jsonl changelog.tsv
+    count.txt current diff expire graph.txt head.txt health history.tsv limit
+    metadata query.sql refs.tsv rows.csv rows.jsonl rows.tsv schema.json
+    schema.txt schemas select snapshots snapshots.tsv table.json tags
+    timeline.svg where"""
+SNAPSHOT = """changes count.txt data deletes files files.tsv head.txt limit manifest-list.avro
+    manifests manifests.tsv parent partitions partitions.tsv
+    pinned.metadata.json query.sql rows.csv rows.jsonl rows.tsv schema.json
+    schema.txt select snapshot.json summary.txt where"""
 HEADERS = {
     "snapshots.tsv": """committed_at snapshot_id parent_id operation added_records deleted_records
         total_records added_data_files deleted_data_files total_data_files total_delete_files

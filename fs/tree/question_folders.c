@@ -1,0 +1,158 @@
+/* The files of rows that many folders have, and the questions below them. */
+#include "fs/report/answer.h"
+#include "fs/report/reports.h"
+#include "fs/tree/kinds.h"
+#include "model/filter/filter_parse.h"
+#include "model/filter/tokens.h"
+
+static const struct subject *subject_of(const struct visit *visit)
+{
+	return &visit->folder->subject;
+}
+
+static bool is_of_diff(const struct visit *visit)
+{
+	return subject_of(visit)->is_diff;
+}
+
+static bool is_of_snapshot(const struct visit *visit)
+{
+	return !is_of_diff(visit);
+}
+
+static bool is_of_table(const struct visit *visit)
+{
+	return !subject_of(visit)->snapshot;
+}
+
+/* Only the changelog has a change type, among the files of a table's folder. */
+static bool has_rows(const struct visit *visit)
+{
+	return is_of_diff(visit) || !subject_of(visit)->asks_change_type;
+}
+
+static bool has_sql(const struct visit *visit)
+{
+	return has_rows(visit) && !is_of_diff(visit) &&
+	       !subject_of(visit)->file_holds_deletes;
+}
+
+/* There can be thousands of partitions and files, and a walk lists them all. */
+static bool is_prominent(const struct visit *visit)
+{
+	const struct subject *subject = subject_of(visit);
+
+	return subject->question || (!subject->partition && !subject->file);
+}
+
+static bool never(const struct visit *visit)
+{
+	(void)visit;
+	return false;
+}
+
+/* A question is checked at each step, so that the wrong one is refused. */
+static int check_question(const struct visit *visit, struct node *child,
+			  struct error *err)
+{
+	SCOPED(answer_release) struct answer answer = { 0 };
+	struct subject subject = child->subject;
+
+	subject.context = visit->now->context;
+	TRY(answer_open(&answer, &subject, err));
+	child->subject.asks_change_type =
+		answer.selection && answer.selection->sides[CHANGE_DELETE];
+	return 0;
+}
+
+static const struct node_kind question_kind = {
+	.children =
+		(const struct child[]){
+			{ .group = row_children },
+			{ .group = changelog_children, .exists = is_of_table },
+			{ "files.tsv", &files_tsv },
+			{ "plan.txt", &plan_txt },
+			/* These are where the paths in files.tsv lead. */
+			{ "data", .kind = &raw_files_kind,
+			  .variant = FOLDER_DATA, .exists = is_of_snapshot,
+			  .is_listed = never },
+			{ "deletes", .kind = &raw_files_kind,
+			  .variant = FOLDER_DELETES, .exists = is_of_snapshot,
+			  .is_listed = never },
+			{ "added", .kind = &raw_files_kind,
+			  .variant = FOLDER_ADDED, .exists = is_of_diff,
+			  .is_listed = never },
+			{ "removed", .kind = &raw_files_kind,
+			  .variant = FOLDER_REMOVED, .exists = is_of_diff,
+			  .is_listed = never },
+			{ 0 },
+		},
+};
+
+static int find_step(const struct visit *visit, struct node *child,
+		     struct error *err)
+{
+	enum question_step step = (enum question_step)visit->folder->variant;
+	struct question *question;
+	uint64_t limit;
+
+	/* Shells, editors and git look for names of their own everywhere. */
+	if (step == STEP_WHERE ? !filter_has_operator(span_of(child->name)) :
+				 child->name[0] == '.')
+		return node_absent(err);
+	if (step == STEP_LIMIT && !question_parse_limit(child->name, &limit))
+		return error_question(err, "a limit is a whole number of rows, "
+					   "of at most 18 digits");
+	question = arena_array(&child->arena, 1, sizeof(*question));
+	if (!question)
+		return error_memory(err);
+	*question = (struct question){ .step = step,
+				       .text = child->name,
+				       .before = child->subject.question };
+	child->kind = &question_kind;
+	child->subject.question = question;
+	return check_question(visit, child, err);
+}
+
+#define STEP_KIND(readme)                                                   \
+	{                                                                   \
+		.children = (const struct child[]){ { "README", (readme) }, \
+						    { 0 } },                \
+		.find = find_step, .changes = true, .parses_names = true    \
+	}
+
+static const struct node_kind where_kind = STEP_KIND(&where_readme);
+static const struct node_kind select_kind = STEP_KIND(&select_readme);
+static const struct node_kind limit_kind = STEP_KIND(&limit_readme);
+
+static const struct child further_files[] = {
+	{ "rows.tsv", &rows_tsv },
+	{ "head.txt", &head_txt },
+	{ "count.txt", &count_txt },
+	{ "query.sql", &query_sql, .exists = has_sql },
+	{ 0 },
+};
+
+static const struct child steps[] = {
+	{ "where", .kind = &where_kind, .variant = STEP_WHERE },
+	{ "select", .kind = &select_kind, .variant = STEP_SELECT },
+	{ "limit", .kind = &limit_kind, .variant = STEP_LIMIT },
+	{ 0 },
+};
+
+const struct child row_children[] = {
+	{ "rows.csv", &rows_csv, .exists = has_rows },
+	{ "rows.jsonl", &rows_jsonl, .exists = has_rows },
+	{ .group = further_files,
+	  .exists = has_rows,
+	  .is_listed = is_prominent },
+	{ .group = steps, .is_listed = is_prominent },
+	{ 0 },
+};
+
+const struct child changelog_children[] = {
+	{ "changelog.csv", &changelog_csv },
+	{ "changelog.jsonl", &changelog_jsonl },
+	{ "changelog.tsv", &changelog_tsv },
+	{ 0 },
+};

@@ -1,0 +1,147 @@
+#include "model/scan/scan_count.h"
+
+#include "model/scan/pipeline.h"
+
+struct limit_query {
+	const struct scan *whole;
+	uint64_t limit;
+};
+
+/* Gives `take` what `convert` makes of each batch, until it gives 0. */
+static int visit_rows(const struct scan *scan,
+		      int (*convert)(const void *, const struct scan_rows *,
+				     struct buffer *, struct error *),
+		      int (*take)(void *context, const struct scan_chunk *chunk,
+				  struct error *err),
+		      void *context, struct error *err)
+{
+	struct scan bare = { .context = scan->context,
+			     .schema = scan->schema,
+			     .selection = scan->selection,
+			     .columns = scan->columns,
+			     .wanted = scan->wanted,
+			     .requires_nothing = scan->requires_nothing,
+			     .tasks = scan->tasks };
+	SCOPED(pipeline_release) struct pipeline *pipeline = NULL;
+	struct scan_chunk chunk = { 0 };
+	int rc = 1;
+
+	bare.columns.child_count = bare.wanted.child_count = 0;
+	TRY(pipeline_new(&pipeline, &bare, (struct scan_position){ 0 },
+			 (struct scan_sink){ .convert = convert }, err));
+	while (rc > 0 && (rc = pipeline_next(pipeline, &chunk, err)) > 0)
+		rc = chunk.bytes.len ? take(context, &chunk, err) : 1;
+	buffer_release(&chunk.bytes);
+	return rc;
+}
+
+static int put_count(const void *context, const struct scan_rows *rows,
+		     struct buffer *out, struct error *err)
+{
+	(void)context;
+	buffer_append(out, &rows->rows.count, sizeof(rows->rows.count));
+	return buffer_check(out, err);
+}
+
+static int add_count(void *total, const struct scan_chunk *chunk,
+		     struct error *err)
+{
+	(void)err;
+	*(uint64_t *)total += *(const size_t *)buffer_items(&chunk->bytes);
+	return 1;
+}
+
+int scan_count(const struct scan *scan, uint64_t *out, struct error *err)
+{
+	*out = scan->row_count;
+	return scan->is_counted ?
+		       0 :
+		       visit_rows(scan, put_count, add_count, out, err);
+}
+
+static int put_positions(const void *context, const struct scan_rows *rows,
+			 struct buffer *out, struct error *err)
+{
+	uint32_t *positions =
+		buffer_resize(out, rows->rows.count * sizeof(*positions));
+
+	(void)context;
+	if (!positions)
+		return error_memory(err);
+	for (size_t i = 0; i < rows->rows.count; i++)
+		positions[i] =
+			(uint32_t)(rows->start.row + rows->rows.slots[i]);
+	return 0;
+}
+
+struct limiter {
+	struct limit_query query;
+	struct scan *scan;
+	size_t last_task; /* of the whole, if `scan` has any */
+};
+
+static int keep_positions(void *context, const struct scan_chunk *chunk,
+			  struct error *err)
+{
+	struct limiter *l = context;
+	struct scan *scan = l->scan;
+	const struct scan_task *whole =
+		&l->query.whole->tasks.items[chunk->start.task];
+	size_t count = MIN(chunk->bytes.len / sizeof(uint32_t),
+			   l->query.limit - scan->row_count);
+	struct scan_task *task;
+
+	if (!scan->tasks.count || l->last_task != chunk->start.task)
+		TRY(vector_add(&scan->tasks, err,
+			       (struct scan_task){ .entry = whole->entry,
+						   .change = whole->change,
+						   .revisit = true }));
+	l->last_task = chunk->start.task;
+	task = &scan->tasks.items[scan->tasks.count - 1];
+	if (!task->only && !(task->only = roaring_bitmap_create()))
+		return error_memory(err);
+	roaring_bitmap_add_many(task->only, count, buffer_items(&chunk->bytes));
+	scan->row_count += count;
+	return scan->row_count < l->query.limit;
+}
+
+static int build(void *value, const void *input, struct error *err)
+{
+	struct limiter l = { *(const struct limit_query *)input, value };
+	const struct scan *whole = l.query.whole;
+	struct scan *scan = value;
+
+	scan_init(scan, whole->context, whole->schema, whole->selection);
+	scan->columns = whole->columns;
+	scan->wanted = whole->wanted;
+	scan->requires_nothing = whole->requires_nothing;
+	scan->is_counted = true;
+	TRY(memo_holds_add(&scan->held, memo_hold(whole), err));
+	if (l.query.limit)
+		TRY(visit_rows(whole, put_positions, keep_positions, &l, err));
+	scan->memo.bytes = vector_bytes(&scan->tasks);
+	for (size_t i = 0; i < scan->tasks.count; i++) {
+		roaring_bitmap_run_optimize(scan->tasks.items[i].only);
+		scan->memo.bytes += bitmap_bytes(scan->tasks.items[i].only);
+	}
+	return 0;
+}
+
+int scan_limit(const struct scan **scan, uint64_t limit, struct error *err)
+{
+	static const struct memo_kind kind = { "first rows",
+					       sizeof(struct scan), build,
+					       scan_clear };
+	const struct limit_query query = { .whole = *scan, .limit = limit };
+	struct digest key = { 0 };
+
+	if (limit == NO_LIMIT)
+		return 0;
+	/* The result holds the whole, so no other can take that address. */
+	digest_add_number(&key, (uintptr_t)query.whole);
+	digest_add_number(&key, limit);
+	TRY(memo_get(table_context_cache(query.whole->context), &kind, key,
+		     &query, scan, err));
+	memo_drop(query.whole);
+	return 0;
+}
