@@ -159,14 +159,32 @@ static int match_entries(struct row_filter *filter,
 	return 0;
 }
 
+static void mark_nulls(const struct predicate *predicate,
+		       const struct column *column, uint8_t *restrict out)
+{
+	const uint8_t *valid = buffer_items(&column->valid);
+	uint8_t if_null = predicate->matches_null;
+	size_t count = column->valid.len ? column->count : 0;
+
+	for (size_t i = 0; i < count; i++)
+		out[i] = valid[i] ? out[i] : if_null;
+}
+
+void row_filter_test_constant(const struct predicate *predicate,
+			      struct value constant,
+			      const struct column *column, uint8_t *out)
+{
+	memset(out, predicate_matches(predicate, constant), column->count);
+	mark_nulls(predicate, column, out);
+}
+
 int row_filter_test(struct row_filter *filter,
 		    const struct predicate *predicate,
 		    const struct column *column, uint8_t *restrict out,
 		    struct error *err)
 {
-	const uint8_t *valid = buffer_items(&column->valid), *entries;
+	const uint8_t *entries;
 	const uint64_t *codes = buffer_items(&column->values);
-	uint8_t if_null = predicate->matches_null;
 	size_t count = column->count;
 
 	if (column->dictionary) {
@@ -177,9 +195,7 @@ int row_filter_test(struct row_filter *filter,
 	} else {
 		mark_values(predicate, column, out);
 	}
-	if (column->valid.len)
-		for (size_t i = 0; i < count; i++)
-			out[i] = valid[i] ? out[i] : if_null;
+	mark_nulls(predicate, column, out);
 	return 0;
 }
 

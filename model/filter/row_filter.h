@@ -23,6 +23,11 @@ MUST_CHECK int row_filter_test(struct row_filter *filter,
 			       const struct column *column, uint8_t *out,
 			       struct error *err);
 
+/* Likewise for a column whose slots are all `constant`, or else null. */
+void row_filter_test_constant(const struct predicate *predicate,
+			      struct value constant,
+			      const struct column *column, uint8_t *out);
+
 /*
  * Sets `count` bytes of `out` to what the expression makes of the like that
  * `test` gives for its predicates.

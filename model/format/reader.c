@@ -69,7 +69,6 @@ int part_begin_some(struct part_cursor **out, const struct reader *reader,
 		    const struct row_ranges *rows, struct error *err)
 {
 	struct row_range all = reader_part_rows(reader, part);
-	bool skips = rows && row_ranges_total(rows) < all.end - all.begin;
 	struct part_cursor *cursor = calloc(1, reader->ops->cursor_bytes);
 	int rc;
 
@@ -79,7 +78,7 @@ int part_begin_some(struct part_cursor **out, const struct reader *reader,
 		.ops = reader->ops,
 		.projection = projection,
 		.rows = all,
-		.expected = skips ? rows : NULL,
+		.expected = rows,
 		.rows_left = all.end - all.begin,
 		.batch_rows = FIRST_BATCH_ROWS,
 	};

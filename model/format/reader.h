@@ -129,7 +129,7 @@ MUST_CHECK int part_begin(struct part_cursor **out, const struct reader *reader,
 			  size_t part, const struct projection *projection,
 			  struct error *err);
 
-/* Fetches only what `rows`, which are some of the part's, will need. */
+/* Gets ready to skip, and fetches only what `rows`, of this part, need. */
 MUST_CHECK int part_begin_some(struct part_cursor **out,
 			       const struct reader *reader, size_t part,
 			       const struct projection *projection,

@@ -1,56 +1,34 @@
 #include "model/scan/filter_rows.h"
 
-#include "model/scan/cell.h"
+struct tester {
+	struct row_filter *filter;
+	const struct row_set *rows;
+};
 
-static void test_column(const struct predicate *predicate,
-			const struct row_set *rows, char *marks)
+static int test_column(void *context, const struct predicate *predicate,
+		       uint8_t *out, struct error *err)
 {
+	const struct tester *t = context;
 	const struct projection *node =
-		&rows->projection->children[predicate->column];
-	const struct column *column = &rows->batch->children[predicate->column];
-	bool is_nested = type_is_nested(node->field->type);
+		&t->rows->projection->children[predicate->column];
+	const struct column *column =
+		&t->rows->batch->children[predicate->column];
 
-	for (size_t i = 0; i < rows->batch->count; i++)
-		marks[i] = (char)predicate_matches(
-			predicate, is_nested ? (struct value){ cell_is_null(
-						       node, column, i) } :
-					       cell_value(node, column, i));
-}
-
-/*
- * Appends the marks. Each level of the expression works just past its parent.
- */
-static int append_marks(const struct expression *expression,
-			const struct row_set *rows, struct buffer *marks,
-			struct error *err)
-{
-	const size_t start = marks->len, count = rows->batch->count;
-	const bool is_and = expression->kind == EXPRESSION_AND;
-
-	if (!buffer_extend(marks, count))
-		return error_memory(err);
-	if (expression->kind == EXPRESSION_PREDICATE) {
-		test_column(&expression->predicate, rows, marks->data + start);
-		return 0;
-	}
-	memset(marks->data + start, is_and, count);
-	for (const struct expression *operand = expression->operands; operand;
-	     operand = operand->next) {
-		char *ours;
-
-		TRY(append_marks(operand, rows, marks, err));
-		ours = marks->data + start;
-		for (size_t i = 0; i < count; i++)
-			ours[i] = (char)(is_and ? ours[i] & ours[count + i] :
-						  ours[i] | ours[count + i]);
-		marks->len -= count;
-	}
+	if (node->source)
+		return row_filter_test(t->filter, predicate, column, out, err);
+	row_filter_test_constant(predicate, node->constant, column, out);
 	return 0;
 }
 
-int filter_rows(const struct expression *expression, const struct row_set *rows,
-		struct buffer *marks, struct error *err)
+int filter_rows(struct row_filter *filter, const struct expression *expression,
+		const struct row_set *rows, struct buffer *marks,
+		struct error *err)
 {
-	marks->len = 0;
-	return append_marks(expression, rows, marks, err);
+	struct tester tester = { .filter = filter, .rows = rows };
+	uint8_t *out = buffer_resize(marks, rows->batch->count);
+
+	if (!out)
+		return error_memory(err);
+	return row_filter_combine(expression, rows->batch->count, test_column,
+				  &tester, out, err);
 }

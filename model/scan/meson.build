@@ -9,6 +9,8 @@ sources += files(
   'digest_table.c',
   'equality_deletes.c',
   'filter_rows.c',
+  'part_pruning.c',
+  'part_reader.c',
   'pipeline.c',
   'position_deletes.c',
   'projection.c',

@@ -40,10 +40,9 @@ int open_part_begin(struct open_part *part, const struct scan *scan,
 	sequel = part->index + 1;
 	*has_sequel = find_part(part, &sequel);
 	part->row = file->reader->part_starts[part->index];
-	TRY(datafile_blame(file,
-			   part_begin(&part->cursor, file->reader, part->index,
-				      &file->projection, err),
-			   err));
+	part->reader = (struct part_reader){ .task = &task->task_reader,
+					     .part = part->index,
+					     .from = part->wanted_from };
 	return 1;
 }
 
@@ -51,19 +50,18 @@ int open_part_decode(struct open_part *part, struct worker *w, uint64_t *row,
 		     struct error *err)
 {
 	const struct task_reader *task_reader = &part->task->task_reader;
-	int rc = datafile_blame(&task_reader->file,
-				part_next(part->cursor, &w->batch, err), err);
+	const struct datafile *file = &task_reader->file;
+	struct row_range rows = { part->row, part->row };
+	int rc = part_reader_next(&part->reader, &w->selecting, &w->batch,
+				  &rows, err);
 
-	*row = part->row;
-	if (rc > 0)
-		part->row += w->batch.count;
-	if (rc <= 0 ||
+	*row = rows.begin < rows.end ? rows.begin : part->row;
+	part->row = rows.end;
+	if (rc < 0 || !part_reader_has_more(&part->reader) ||
 	    !task_reader_may_keep(task_reader, part->row,
-				  part->row + part->cursor->rows_left)) {
-		part_end(part->cursor);
-		part->cursor = NULL;
-	}
-	return rc;
+				  file->reader->part_starts[part->index + 1]))
+		part_reader_release(&part->reader);
+	return rc < 0 ? datafile_blame(file, rc, err) : rows.begin < rows.end;
 }
 
 int worker_convert(struct worker *w, const struct scan_sink *sink,

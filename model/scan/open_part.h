@@ -1,8 +1,8 @@
 /* The steps of a pipeline's work on one part of a file. None takes a lock. */
 #pragma once
 
+#include "model/scan/part_reader.h"
 #include "model/scan/pipeline.h"
-#include "model/scan/task_reader.h"
 
 /* The output of one batch. */
 struct batch_output {
@@ -33,7 +33,7 @@ struct open_part {
 	/* The task has a further part, which is still to be opened. */
 	bool has_sequel;
 
-	struct part_cursor *cursor;
+	struct part_reader reader;
 	size_t index;
 	uint64_t row, wanted_from;
 };
@@ -53,7 +53,10 @@ MUST_CHECK int open_part_begin(struct open_part *part, const struct scan *scan,
 			       const struct scan_sink *sink,
 			       struct batch_output *output, bool *has_sequel);
 
-/* Gives 1 with the part's next batch in the worker. It starts at *row. */
+/*
+ * Puts the part's next batch in the worker, and gives 1 unless it is empty. It
+ * starts at *row, and the part's own `row` moves past it.
+ */
 MUST_CHECK int open_part_decode(struct open_part *part, struct worker *w,
 				uint64_t *row, struct error *err);
 

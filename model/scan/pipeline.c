@@ -116,7 +116,7 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 	int rc = 1;
 
 	pthread_mutex_unlock(&p->lock);
-	if (!part->cursor)
+	if (!part_reader_has_more(&part->reader))
 		rc = open_part_begin(part, p->scan, &p->sink, output,
 				     &has_sequel);
 	if (rc > 0)
@@ -124,11 +124,11 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 	output->chunk.start =
 		(struct scan_position){ part->task->index,
 					MAX(row, part->wanted_from) };
-	output->end_row = rc > 0 ? row + w->batch.count : 0;
+	output->end_row = part->row;
 
 	pthread_mutex_lock(&p->lock);
 	part->busy = false;
-	part->finished = !part->cursor;
+	part->finished = !part_reader_has_more(&part->reader);
 	part->has_sequel |= has_sequel && rc >= 0;
 	pthread_cond_signal(&p->work);
 	if (rc > 0) {
@@ -181,7 +181,8 @@ static struct open_part *add_part(struct pipeline *p, struct open_part **link,
 	return part;
 }
 
-/* Whether a part of the task may open too. Local files gain nothing from many.
+/*
+ * Whether a part of the task may open too. Local files gain nothing from many.
  */
 static bool has_room(const struct pipeline *p, size_t task)
 {
@@ -291,7 +292,7 @@ static void drop_first_part(struct pipeline *p)
 	p->parts = part->next;
 	p->credit += MAX(part->weight, PART_CREDIT);
 	budget_give(BUDGET_QUEUED_BYTES, part->queued_bytes);
-	part_end(part->cursor);
+	part_reader_release(&part->reader);
 	free_outputs(part->first);
 	if (--part->task->parts == 0) {
 		free_task(p->last_task);

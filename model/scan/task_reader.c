@@ -1,6 +1,7 @@
 #include "model/scan/task_reader.h"
 
 #include "model/base/stats.h"
+#include "model/format/part_index.h"
 #include "model/scan/filter_rows.h"
 
 /* What is known of a row. */
@@ -14,17 +15,17 @@ enum {
 static int want_column(struct task_reader *reader, struct field column,
 		       struct error *err)
 {
-	for (size_t k = reader->columns.count; k < reader->wanted.child_count;
+	for (size_t k = reader->fields.count; k < reader->wanted.child_count;
 	     k++)
-		TRY(vector_add(&reader->columns, err,
+		TRY(vector_add(&reader->fields, err,
 			       reader->wanted.children[k]));
 	if (reader->scan->requires_nothing) {
 		column.required = false;
 		TRY(field_make_optional(&column, &reader->file.arena, err));
 	}
-	TRY(vector_add(&reader->columns, err, column));
-	reader->wanted.children = reader->columns.items;
-	reader->wanted.child_count = reader->columns.count;
+	TRY(vector_add(&reader->fields, err, column));
+	reader->wanted.children = reader->fields.items;
+	reader->wanted.child_count = reader->fields.count;
 	return 0;
 }
 
@@ -60,6 +61,37 @@ static int load_deletes(struct task_reader *reader, const struct scan *scan,
 	return 0;
 }
 
+static size_t filter_width(const struct task_reader *reader)
+{
+	return reader->filter ? reader->filter->columns.nested.child_count : 0;
+}
+
+static int want_filter_columns(struct task_reader *reader, struct error *err)
+{
+	for (size_t i = 0; i < filter_width(reader); i++)
+		TRY(want_column(reader,
+				reader->filter->columns.nested.children[i],
+				err));
+	return 0;
+}
+
+/* Where rows can be skipped, the filter's columns are read apart. */
+static int plan_reading(struct task_reader *reader, struct error *err)
+{
+	struct reader *file = reader->file.reader;
+	size_t width = filter_width(reader);
+
+	reader->skips =
+		!reader->scan->context->io.env->no_pruning && file->ops->skip;
+	reader->columns = reader->filter_columns = reader->file.projection;
+	if (!task_reader_scouts(reader))
+		return 0;
+	reader->columns.child_count -= width;
+	reader->filter_columns.children += reader->columns.child_count;
+	reader->filter_columns.child_count = width;
+	return part_index_prepare(file, err);
+}
+
 int task_reader_open(struct task_reader *reader, const struct scan *scan,
 		     const struct scan_task *task, struct error *err)
 {
@@ -67,18 +99,14 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 	reader->scan = scan;
 	reader->filter = scan_task_filter(scan, task);
 	reader->wanted = scan->wanted;
-	for (size_t i = 0;
-	     reader->filter && i < reader->filter->columns.nested.child_count;
-	     i++)
-		TRY(want_column(reader,
-				reader->filter->columns.nested.children[i],
-				err));
 	TRY(load_deletes(reader, scan, task->live_under, &reader->live_under,
 			 err));
 	TRY(load_deletes(reader, scan, task->dead_under, &reader->dead_under,
 			 err));
+	TRY(want_filter_columns(reader, err));
 	TRY(datafile_open(&reader->file, scan->context, task->entry,
 			  &reader->wanted, err));
+	TRY(datafile_blame(&reader->file, plan_reading(reader, err), err));
 	if (task->entry->content != CONTENT_DATA)
 		stats_add(COUNT_DELETE_FILES_SCANNED, 1);
 	else
@@ -88,7 +116,7 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 	return 0;
 }
 
-static roaring_uint32_iterator_t seek(const roaring_bitmap_t *bitmap,
+roaring_uint32_iterator_t bitmap_seek(const roaring_bitmap_t *bitmap,
 				      uint64_t row)
 {
 	roaring_uint32_iterator_t at;
@@ -106,7 +134,7 @@ bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,
 
 	if (begin >= end || !reader->task->only)
 		return begin < end;
-	at = seek(reader->task->only, begin);
+	at = bitmap_seek(reader->task->only, begin);
 	return at.has_value && at.current_value < end;
 }
 
@@ -115,7 +143,7 @@ static void mark_positions(const roaring_bitmap_t *bitmap, uint64_t first_row,
 {
 	if (!bitmap)
 		return;
-	for (roaring_uint32_iterator_t at = seek(bitmap, first_row);
+	for (roaring_uint32_iterator_t at = bitmap_seek(bitmap, first_row);
 	     at.has_value && at.current_value - first_row < count;
 	     roaring_advance_uint32_iterator(&at))
 		marks[at.current_value - first_row] |= mark;
@@ -146,20 +174,35 @@ static int mark_deleted(const struct task_reader *reader,
 	return 0;
 }
 
-static int mark_filtered(const struct task_reader *reader, struct row_set all,
-			 uint64_t first_row, struct task_scratch *scratch,
-			 struct error *err)
+int task_reader_filter(const struct task_reader *reader,
+		       const struct column *batch, uint64_t first_row,
+		       struct task_scratch *scratch, struct error *err)
 {
-	uint8_t *marks = buffer_items(&scratch->marks);
+	const struct batch_place place = { .entry = reader->task->entry,
+					   .first_row = first_row };
+	struct row_set rows = { .projection = &reader->filter_columns,
+				.batch = batch };
 
-	TRY(row_view_pick(
-		&scratch->view, &all, &reader->filter->columns.flat,
-		reader->scan->wanted.child_count,
-		(struct batch_place){ reader->task->entry, first_row }, err));
-	TRY(filter_rows(reader->filter->expression, &all, &scratch->matches,
-			err));
-	for (size_t i = 0; i < all.count; i++)
-		marks[i] |= scratch->matches.data[i] ? 0 : FILTERED_OUT;
+	TRY(row_view_pick(&scratch->view, &rows, &reader->filter->columns.flat,
+			  batch->child_count - filter_width(reader), place,
+			  err));
+	return filter_rows(&scratch->filter, reader->filter->expression, &rows,
+			   &scratch->matches, err);
+}
+
+static int mark_filtered(const struct task_reader *reader,
+			 const struct column *batch, uint64_t first_row,
+			 struct task_scratch *scratch, struct error *err)
+{
+	uint8_t *restrict marks = buffer_items(&scratch->marks);
+	const size_t count = batch->count;
+	const uint8_t *matches;
+
+	if (!task_reader_scouts(reader))
+		TRY(task_reader_filter(reader, batch, first_row, scratch, err));
+	matches = buffer_items(&scratch->matches);
+	for (size_t i = 0; i < count; i++)
+		marks[i] |= matches[i] ? 0 : FILTERED_OUT;
 	return 0;
 }
 
@@ -175,8 +218,7 @@ static int find_rows(const struct task_reader *reader,
 	uint32_t *slots;
 
 	TRY(buffer_check(&scratch->marks, err));
-	TRY(row_set_of_all(out, &reader->file.projection, batch,
-			   &scratch->slots, err));
+	TRY(row_set_of_all(out, &reader->columns, batch, &scratch->slots, err));
 	if (!skip && !wanted && !reader->filter &&
 	    !reader->live_under.positions &&
 	    !reader->live_under.equalities.count)
@@ -188,7 +230,7 @@ static int find_rows(const struct task_reader *reader,
 	TRY(mark_deleted(reader, &reader->dead_under, out, first_row,
 			 DELETED_BY_OTHER, scratch, err));
 	if (reader->filter)
-		TRY(mark_filtered(reader, *out, first_row, scratch, err));
+		TRY(mark_filtered(reader, batch, first_row, scratch, err));
 
 	slots = buffer_items(&scratch->slots);
 	out->count = 0;
@@ -228,7 +270,7 @@ void task_reader_release(struct task_reader *reader)
 	datafile_release(&reader->file);
 	release_deletes(&reader->live_under);
 	release_deletes(&reader->dead_under);
-	vector_release(&reader->columns);
+	vector_release(&reader->fields);
 }
 
 void task_scratch_release(struct task_scratch *scratch)
@@ -238,4 +280,6 @@ void task_scratch_release(struct task_scratch *scratch)
 	buffer_release(&scratch->marks);
 	buffer_release(&scratch->matches);
 	row_view_release(&scratch->view);
+	row_filter_release(&scratch->filter);
+	column_release(&scratch->scouted);
 }

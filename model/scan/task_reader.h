@@ -1,6 +1,7 @@
 /* An open task: its file, and the means to tell which rows count. */
 #pragma once
 
+#include "model/filter/row_filter.h"
 #include "model/scan/datafile.h"
 #include "model/scan/equality_deletes.h"
 #include "model/scan/row_view.h"
@@ -18,24 +19,47 @@ struct task_reader {
 	const struct scan *scan;
 	const struct scan_task *task;
 	const struct filter *filter; /* or NULL */
-	/* It has the scan's columns, the filter's, and any for deletes. */
+	/* Its columns are the scan's, the deletes' keys and the filter's. */
 	struct datafile file;
 	struct task_deletes live_under, dead_under;
 
+	bool skips; /* rows that cannot count need not be read */
+	/* The file's projection: in two halves with a scout, or else whole. */
+	struct projection columns, filter_columns;
+
 	struct field wanted;
-	VECTOR(struct field) columns;
+	VECTOR(struct field) fields;
 };
 
 /* One thread's working space. Starts zeroed. */
 struct task_scratch {
 	struct buffer slots, digests, marks, matches;
 	struct row_view view;
+	struct row_filter filter;
+	struct column scouted;
 };
 
 MUST_CHECK int task_reader_open(struct task_reader *reader,
 				const struct scan *scan,
 				const struct scan_task *task,
 				struct error *err);
+
+/* Whether the filter is applied ahead of the reading: see part_reader.h. */
+static inline bool task_reader_scouts(const struct task_reader *reader)
+{
+	return reader->filter && reader->skips;
+}
+
+/* Sets `matches` in `scratch`, for a batch of the `filter_columns`. */
+MUST_CHECK int task_reader_filter(const struct task_reader *reader,
+				  const struct column *batch,
+				  uint64_t first_row,
+				  struct task_scratch *scratch,
+				  struct error *err);
+
+/* At the first position from `row` on. */
+roaring_uint32_iterator_t bitmap_seek(const roaring_bitmap_t *bitmap,
+				      uint64_t row);
 
 /* False if none of the file's rows from `begin` up to `end` can count. */
 bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,

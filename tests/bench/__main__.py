@@ -9,12 +9,12 @@ from pathlib import Path
 
 from support.servers import impersonal
 
-from . import changes, deep, deletes, orc, raw, remote, report, rows, upserts, wide
+from . import changes, deep, deletes, orc, questions, raw, remote, report, rows, upserts, wide
 from .timing import Bench
 
 GROUPS = {
     module.__name__.removeprefix("bench."): module
-    for module in (rows, deletes, deep, wide, raw, changes, upserts, remote, orc)
+    for module in (rows, questions, deletes, deep, wide, raw, changes, upserts, remote, orc)
 }
 PEERS = ("pyiceberg", "polars", "duckdb", "pyarrow")
 

@@ -2,6 +2,7 @@
 
 #include "fs/report/lines.h"
 #include "fs/report/report.h"
+#include "model/format/part_index.h"
 #include "model/scan/projection.h"
 
 /* A few bytes can rightly stand for billions of rows. */
@@ -70,6 +71,56 @@ static int use_batch(const struct projection *projection,
 			  &out, err);
 }
 
+/* Asks all that can be asked of each column that is outside lists and maps. */
+static int read_index(struct part_index *index, const struct projection *node,
+		      struct error *err)
+{
+	SCOPED(vector_release) struct page_list pages = { 0 };
+	SCOPED(vector_release) struct row_ranges rows = { 0 };
+	struct value value = { .integer = 1 };
+	struct dictionary *dictionary;
+	struct bounds bounds;
+
+	if (node->field->type.kind == TYPE_STRUCT)
+		for (size_t i = 0; i < node->child_count; i++)
+			TRY(read_index(index, &node->children[i], err));
+	if (!node->source || type_is_nested(node->field->type))
+		return 0;
+	TRY(part_index_bounds(index, node, &bounds, err));
+	TRY(part_index_pages(index, node, &pages, err));
+	TRY(part_index_dictionary(index, node, &dictionary, err));
+	dictionary_unref(dictionary);
+	if (type_held_as(node->field->type) == HELD_BYTES)
+		value.bytes = SPAN("nine long");
+	TRY(row_ranges_add(&rows, index->rows, err));
+	return part_index_find(index, node,
+			       bounds.has_lower ? &bounds.lower : &value, 1,
+			       &rows, err);
+}
+
+/* Reads the first part's index, and then a few of its rows. */
+static int read_some(struct reader *reader, const struct projection *projection,
+		     struct error *err)
+{
+	SCOPED(part_index_release) struct part_index *index = NULL;
+	SCOPED(part_release) struct part_cursor *cursor = NULL;
+	SCOPED(vector_release) struct row_ranges rows = { 0 };
+	SCOPED(column_release) struct column batch = { 0 };
+	int rc;
+
+	TRY(part_index_prepare(reader, err));
+	TRY(part_index_new(&index, reader, 0, err));
+	TRY(read_index(index, projection, err));
+	for (uint64_t row = 1; row < MIN(index->rows.end, 500);
+	     row = row * 3 + 4)
+		TRY(row_ranges_add(&rows, (struct row_range){ row, row + 1 },
+				   err));
+	TRY(part_begin_some(&cursor, reader, 0, projection, &rows, err));
+	while ((rc = part_next_of(cursor, &rows, &batch, err)) > 0)
+		TRY(use_batch(projection, &batch, STYLE_JSON, err));
+	return rc;
+}
+
 static int read_rows(const char *format, struct span bytes, struct error *err)
 {
 	static const struct partition nowhere;
@@ -91,6 +142,9 @@ static int read_rows(const char *format, struct span bytes, struct error *err)
 		return 0;
 	TRY(projection_build(&projection, &wanted, &reader->root, &context,
 			     &entry, &reader->arena, err));
+	if (reader->ops->index && reader->part_count &&
+	    read_some(reader, &projection, err) < 0 && !*err->message)
+		abort();
 	for (size_t part = 0; part < MIN(reader->part_count, MOST_BATCHES);
 	     part++) {
 		SCOPED(part_release) struct part_cursor *cursor = NULL;

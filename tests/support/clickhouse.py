@@ -14,19 +14,24 @@ from .text import jsonl
 SCRIPT = """
 const session = new (require(process.argv[1]).Session)();
 const statements = JSON.parse(require("fs").readFileSync(0, "utf8"));
-console.log(JSON.stringify(statements.map((sql) => session.query(sql, "JSONEachRow"))));
+const timed = (sql) => {
+  const start = performance.now();
+  const answer = session.query(sql, process.argv[2]);
+  return [(performance.now() - start) / 1000, answer];
+};
+console.log(JSON.stringify(statements.map(timed)));
 session.cleanup();
 """
 SETTINGS = ["allow_insert_into_iceberg = 1", "output_format_json_quote_64bit_integers = 0"]
 
 
-def query(folder, statements):
-    """The rows of each statement, run in one session. Tables must lie under `folder`."""
+def run(folder: Path, statements: list[str], output_format: str) -> list[tuple[float, str]]:
+    """Each statement's seconds and output, in one session. Tables must lie under `folder`."""
     package = Path(os.environ.get("ICEBERGFS_CLICKHOUSE", ""), "node_modules/chdb").absolute()
     if not (package.is_dir() and shutil.which("node")):
         pytest.skip("ClickHouse is not installed")
     done = subprocess.run(
-        ["node", "-e", SCRIPT, package],
+        ["node", "-e", SCRIPT, package, output_format],
         input=json.dumps([f"set {setting}" for setting in SETTINGS] + statements),
         cwd=folder,
         env=impersonal(folder) | {"TZ": "UTC", "TMPDIR": str(folder)},
@@ -35,4 +40,9 @@ def query(folder, statements):
         timeout=300,
     )
     assert done.returncode == 0, done.stderr
-    return [jsonl(answer.encode()) for answer in json.loads(done.stdout)[len(SETTINGS) :]]
+    return [(seconds, text) for seconds, text in json.loads(done.stdout)[len(SETTINGS) :]]
+
+
+def query(folder, statements):
+    """The rows of each statement."""
+    return [jsonl(text.encode()) for _, text in run(folder, statements, "JSONEachRow")]

@@ -24,7 +24,11 @@ def thrift(value):
         case int():
             return 5 + isinstance(value, I64), long(value)
         case str():
-            return 8, varint(len(value.encode())) + value.encode()
+            return thrift(value.encode())
+        case bytes():
+            return 8, varint(len(value)) + value
+        case [bool(), *_]:
+            return 9, bytes([len(value) << 4 | 2, *(2 - flag for flag in value)])
         case list():
             items = [thrift(item) for item in value]
             code, count = items[0][0] if items else 12, len(items)

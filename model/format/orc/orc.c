@@ -132,9 +132,10 @@ static int plan_whole_streams(struct orc_cursor *part,
 			      struct error *err)
 {
 	for (size_t i = 0; i < ORC_STREAM_KINDS; i++)
-		if (!part->tracks.count ||
-		    (decoder->layout->has_dictionary &&
-		     (i == ORC_LENGTH || i == ORC_DICTIONARY_DATA)))
+		if (decoder->layout->streams[i].len &&
+		    (!part->tracks.count ||
+		     (decoder->layout->has_dictionary &&
+		      (i == ORC_LENGTH || i == ORC_DICTIONARY_DATA))))
 			TRY(vector_add(&part->ranges, err,
 				       decoder->layout->streams[i]));
 	for (size_t i = 0; i < decoder->child_count; i++)
@@ -346,6 +347,8 @@ static int skip_rows(struct part_cursor *cursor, uint64_t *row,
 	size_t group;
 	int rc;
 
+	if (!part->ranges.count)
+		return 0; /* no stream is read */
 	if (!part->tracks.count ||
 	    group_of(part, *row) == group_of(part, part_row(cursor))) {
 		*row = part_row(cursor);
