@@ -10,6 +10,7 @@
 #include "model/base/escape.h"
 #include "model/base/parallel.h"
 #include "model/catalog/catalog.h"
+#include "model/io/http/token.h"
 #include "model/io/location.h"
 #include "model/io/schemes.h"
 
@@ -262,6 +263,10 @@ static int set_mount_option(const struct option *o, struct span text)
 		all->clone_fd = true;
 	else if (!strcmp(o->name, "nonempty"))
 		all->nonempty = true;
+	else if (!strcmp(o->name, INSTANCE_CREDENTIALS))
+		return properties_set(&all->env.properties, span_of(o->name),
+				      span_of(o->value ? o->value : "true"),
+				      o->err);
 	else if (!known && !is_among(without_effect, o->name))
 		return error_set(o->err, -EINVAL, "unknown option '%s'",
 				 o->name);
@@ -331,6 +336,7 @@ void options_init(struct options *options)
 static bool may_show(const char *name)
 {
 	return span_starts(span_of(name), SPAN("io.manifest.")) ||
+	       !strcmp(name, INSTANCE_CREDENTIALS) ||
 	       schemes_secrecy(name) == SETTING_PLAIN ||
 	       is_among(" type glue.id glue.region warehouse prefix scope "
 			"rest.sigv4-enabled "

@@ -13,7 +13,7 @@ unit_support = static_library('unit', 'unit/unit.c', dependencies: [core, check]
 units = [
   'avro', 'cache', 'config', 'deletes', 'faults', 'json', 'local', 'lzo',
   'names', 'orc_runs', 'parquet', 'remote_faults', 'rest', 's3', 'range_plan',
-  'sharing', 'sigv4', 'stream', 'text', 'variant', 'wkb', 'zone',
+  'sharing', 'sigv4', 'stores', 'stream', 'text', 'variant', 'wkb', 'zone',
 ]
 with_threads = ['cache', 'range_plan', 'sharing', 'stream']
 # The sweeps put their own functions between ours and the C library.
@@ -49,7 +49,7 @@ endforeach
 
 fuzz_targets = [
   'avro', 'json', 'manifest', 'options', 'orc', 'parquet', 'puffin',
-  'rest_reply', 'revision', 's3_reply', 'variant', 'wkb',
+  'rest_reply', 'revision', 's3_reply', 'store_reply', 'variant', 'wkb',
 ]
 fuzz_support = static_library('fuzz', 'fuzz/fuzz.c', dependencies: core)
 

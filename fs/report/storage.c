@@ -3,6 +3,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
 #include "model/base/cancel.h"
+#include "model/maintenance/missing_files.h"
 #include "model/maintenance/storage_listing.h"
 
 /* A younger file may belong to a write that is still running. */
@@ -117,21 +118,20 @@ static int render_missing(const struct subject *subject, struct buffer *out,
 {
 	SCOPED(metadata_release) struct metadata *metadata = NULL;
 	SCOPED(memo_release) const struct reachable *reachable = NULL;
-	SCOPED(storage_listing_release) struct storage_listing listing = { 0 };
+	SCOPED(pointer_release) bool *missing = NULL;
 
 	/* The latest, or what an expiry has just removed would count. */
 	TRY(table_latest(subject->table, &metadata, err));
 	TRY(reachable_get(metadata, REACHABLE_TOLERANT, &reachable, err));
-	if (metadata->context->is_remote)
-		TRY(storage_listing_take(&listing, metadata->context, err));
+	missing = calloc(reachable->files.count + 1, sizeof(*missing));
+	if (!missing)
+		return error_memory(err);
+	TRY(missing_files_find(missing, metadata, reachable, err));
 	tsv_header(out, "kind file_path snapshot_id");
 	for (size_t i = 0; i < reachable->files.count; i++) {
 		const struct reachable_file *file = &reachable->files.items[i];
-		int missing = storage_listing_lacks(&listing, metadata->context,
-						    file, err);
 
-		TRY(missing);
-		if (!missing)
+		if (!missing[i])
 			continue;
 		tsv_text(out, span_of(reachable_kind_name(file->kind)));
 		tsv_text(out, span_of(file->recorded));

@@ -5,6 +5,7 @@
 #include "model/base/digits.h"
 #include "model/base/parallel.h"
 #include "model/io/location.h"
+#include "model/maintenance/missing_files.h"
 #include "model/table/metadata_log.h"
 
 struct sighting {
@@ -22,7 +23,7 @@ struct census {
 };
 
 struct survey {
-	const struct table_context *context;
+	const struct metadata *version;
 	const struct metadata_log *files;
 	struct sighting *sightings;
 };
@@ -31,10 +32,12 @@ static int sight(const struct survey *survey, size_t index,
 		 struct sighting *out, struct error *err)
 {
 	const char *location = survey->files->locations.items[index].data;
-	int rc = file_io_stat(&survey->context->io, location, &out->status,
-			      NULL, err);
+	int rc = file_io_stat(&survey->version->context->io, location,
+			      &out->status, NULL, err);
 
 	out->exists = rc == 0;
+	if (rc == -EACCES && missing_files_are_refused(survey->version))
+		return 0;
 	return rc == -ENODATA || rc == -ENOTSUP ?
 		       0 :
 		       error_wrap(err, rc, "%s", location);
@@ -60,8 +63,8 @@ static int take_census(void *value, const void *input, struct error *err)
 	census->memo.bypass =
 		location_is_local(survey.files->locations.items[count - 1]);
 	survey.sightings = census->sightings;
-	return parallel_for(count, survey.context->threads, sight_one, &survey,
-			    err);
+	return parallel_for(count, survey.version->context->threads, sight_one,
+			    &survey, err);
 }
 
 static void clear_census(void *value)
@@ -97,7 +100,7 @@ static int find_metadata(const struct visit *visit, struct node *child,
 	if (census)
 		seen = census->sightings[index];
 	else
-		TRY(sight(&(struct survey){ context, files }, index, &seen,
+		TRY(sight(&(struct survey){ visit->now, files }, index, &seen,
 			  err));
 	if (!seen.exists)
 		return node_absent(err);
@@ -120,7 +123,7 @@ static int list_metadata(const struct visit *visit, struct listing *listing,
 
 	TRY(metadata_log_get(visit->now, &files, err));
 	TRY(memo_get(table_context_cache(context), &census_kind,
-		     census_key(visit), &(struct survey){ context, files },
+		     census_key(visit), &(struct survey){ visit->now, files },
 		     &census, err));
 	for (size_t i = 0; i < files->locations.count; i++) {
 		name.len = 0;

@@ -162,11 +162,11 @@ void escape_hex(struct buffer *out, struct span s)
 	}
 }
 
+static const char base64_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklm"
+				    "nopqrstuvwxyz0123456789+/";
+
 void escape_base64(struct buffer *out, struct span s)
 {
-	static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklm"
-				       "nopqrstuvwxyz0123456789+/";
-
 	for (size_t at = 0; at < s.len; at += 3) {
 		size_t len = MIN(s.len - at, 3);
 		uint32_t group = 0;
@@ -175,9 +175,32 @@ void escape_base64(struct buffer *out, struct span s)
 			group |= (uint32_t)(uint8_t)s.data[at + i]
 				 << (16 - 8 * i);
 		for (size_t i = 0; i <= len; i++)
-			buffer_putc(out, alphabet[group >> (18 - 6 * i) & 63]);
+			buffer_putc(out,
+				    base64_digits[group >> (18 - 6 * i) & 63]);
 		buffer_repeat(out, '=', 3 - len);
 	}
+}
+
+bool unescape_base64(struct buffer *out, struct span s)
+{
+	uint32_t group = 0;
+	unsigned bits = 0;
+
+	while (span_ends(s, SPAN("=")))
+		s.len--;
+	for (size_t i = 0; i < s.len; i++) {
+		const char *digit = memchr(base64_digits, s.data[i], 64);
+
+		if (!digit)
+			return false;
+		group = group << 6 | (uint32_t)(digit - base64_digits);
+		bits += 6;
+		if (bits >= 8) {
+			bits -= 8;
+			buffer_putc(out, (char)(group >> bits));
+		}
+	}
+	return bits < 6;
 }
 
 int hex_digit(char c)

@@ -29,6 +29,9 @@ int hex_digit(char c);
 /* Undoes percent-encoding. A stray '%' stands for itself. */
 void unescape_percent(struct buffer *out, struct span s);
 
+/* False unless the text is base64, with its padding or without. */
+bool unescape_base64(struct buffer *out, struct span s);
+
 /* Whether the text could go between JSON's quotes as it is, being ASCII. */
 bool text_is_plain_json(struct span s);
 bool text_is_plain_csv(struct span s);

@@ -79,6 +79,11 @@ static int scheme_unknown(struct span scheme, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer stores = { 0 };
 
+	if (scheme_is_hadoops(scheme))
+		return error_set(
+			err, -ENOTSUP,
+			"the scheme '%.*s' is not supported; " HADOOP_ADVICE,
+			SPAN_ARG(scheme));
 	schemes_put_all(&stores);
 	drivers_put_schemes(&stores);
 	return error_set(err, -ENOTSUP,

@@ -59,7 +59,7 @@ int file_size(struct file *file, uint64_t *out, struct error *err)
 	SCOPED(buffer_release) struct buffer last = { 0 };
 
 	if (file->size == FILE_SIZE_UNKNOWN && file->ops->read_tail)
-		TRY(file->ops->read_tail(file, 1, &last, err));
+		TRY(file->ops->read_tail(file, 0, &last, err));
 	*out = file->size;
 	return 0;
 }

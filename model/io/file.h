@@ -37,6 +37,9 @@ struct file {
 	/* Remote files learn it from their first reply. */
 	_Atomic uint64_t size;
 	int fd; /* of a local file; otherwise -1 */
+	/* Its opener may set this, to save some stores a request. Not trusted.
+	 */
+	uint64_t likely_size;
 };
 
 /* A range that passes the end of the file is -EBADMSG. */

@@ -67,6 +67,16 @@ static void put_steps(struct buffer *out, struct span path, size_t start,
 	}
 }
 
+static void put_bucket(struct buffer *out, const struct location *parts)
+{
+	const struct store_kind *store = scheme_store(parts->scheme);
+
+	if (store && store->put_bucket)
+		store->put_bucket(out, parts->authority);
+	else
+		buffer_put(out, parts->authority);
+}
+
 void location_normalise(struct buffer *out, struct span text)
 {
 	struct location parts = location_split(text);
@@ -78,7 +88,7 @@ void location_normalise(struct buffer *out, struct span text)
 		/* In an object's key, every character counts. */
 		buffer_put(out, store);
 		buffer_puts(out, "://");
-		buffer_put(out, parts.authority);
+		put_bucket(out, &parts);
 		buffer_put(out, parts.path);
 		return;
 	}

@@ -2,9 +2,12 @@
 
 #include <strings.h>
 
+#include "model/io/azure/blob.h"
+#include "model/io/google/gcs.h"
 #include "model/io/s3/s3.h"
 
-const struct store_kind *const store_kinds[] = { &s3_store };
+const struct store_kind *const store_kinds[] = { &s3_store, &gcs_store,
+						 &azure_store };
 
 const struct store_kind *scheme_store(struct span scheme)
 {
@@ -14,6 +17,11 @@ const struct store_kind *scheme_store(struct span scheme)
 			    !strncasecmp(scheme.data, *s, scheme.len))
 				return store_kinds[i];
 	return NULL;
+}
+
+bool scheme_is_hadoops(struct span scheme)
+{
+	return span_ends(scheme, SPAN("hdfs")) || span_is(scheme, "viewfs");
 }
 
 void schemes_put_all(struct buffer *out)

@@ -26,8 +26,10 @@ static int is_later(const struct check *check, const char *location,
 	struct file_status status;
 	int rc = file_io_stat(&origin.io, location, &status, NULL, err);
 
-	if (rc == 0 && (status.modified_ms < ours->last_updated_ms ||
-			status.modified_ms >= check->asked_ms))
+	/* A store need not tell the time, and then the file itself must. */
+	if (rc == 0 && status.modified_ms &&
+	    (status.modified_ms < ours->last_updated_ms ||
+	     status.modified_ms >= check->asked_ms))
 		return 0;
 	if (rc == 0)
 		rc = metadata_load(&other, &origin, ours, err);

@@ -59,23 +59,6 @@ int storage_listing_take(struct storage_listing *listing,
 	return error_wrap(err, rc, "listing %s", buffer_text(&root));
 }
 
-int storage_listing_lacks(const struct storage_listing *listing,
-			  const struct table_context *context,
-			  const struct reachable_file *file, struct error *err)
-{
-	struct span location = span_of(file->location);
-	struct file_status status;
-	int rc;
-
-	if (location_is_local(location))
-		return file->missing;
-	if (listing->root.len &&
-	    location_within(location, buffer_span(&listing->root), NULL))
-		return map_find(&listing->locations, location) == MAP_ABSENT;
-	rc = file_io_stat(&context->io, file->location, &status, NULL, err);
-	return rc == -ENODATA ? 1 : error_wrap(err, rc, "%s", file->location);
-}
-
 /* Adds the metadata files in use, and the folders of other tables. */
 static int find_spared(struct map *spared,
 		       const struct storage_listing *listing,

@@ -20,12 +20,6 @@ MUST_CHECK int storage_listing_take(struct storage_listing *listing,
 				    const struct table_context *context,
 				    struct error *err);
 
-/* Gives 1 if a file that a snapshot reaches is not in storage. */
-MUST_CHECK int storage_listing_lacks(const struct storage_listing *listing,
-				     const struct table_context *context,
-				     const struct reachable_file *file,
-				     struct error *err);
-
 /*
  * Leaves only the files that nothing in `metadata` names, sorted. It drops
  * hidden files too, and all that lies in the folder of another table.

@@ -50,6 +50,7 @@ static int open_reader(struct datafile *file,
 
 	TRY(file_io_open(&context->io, buffer_text(&file->location), &raw,
 			 err));
+	raw->likely_size = (uint64_t)MAX(entry->size_bytes, 0);
 	if (manifest_entry_is_vector(entry))
 		return open_vector(file, raw, err);
 	TRY(reader_open(&file->reader, entry->format, raw, err));

@@ -1,5 +1,6 @@
 /* The input is the body of a REST catalog's reply, taken as each kind. */
 #include "model/catalog/rest/reply.h"
+#include "model/io/http/json.h"
 #include "model/io/http/message.h"
 #include "model/io/remote/vendor.h"
 #include "model/io/s3/address.h"
@@ -50,7 +51,7 @@ static int as_error(struct span body, struct error *err)
 	SCOPED(buffer_release) struct buffer words = { 0 };
 
 	http_add_secret(&request, SPAN("secret"));
-	rest_put_problem(&words, body);
+	http_json_put_problem(&words, body);
 	return http_failure(&request, &(struct http_reply){ HTTP_FORBIDDEN },
 			    buffer_span(&words), err);
 }

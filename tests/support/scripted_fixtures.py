@@ -13,17 +13,26 @@ from .table import Table
 
 ORDERS = "s3://lake/sales/orders"
 IMPATIENT = ["http.retries=2", "http.retry-wait=0.001"]
+ENDPOINT_VARIABLES = [
+    "AWS_ENDPOINT_URL",
+    "AZURE_AUTHORITY_HOST",
+    "AZURE_POD_IDENTITY_AUTHORITY_HOST",
+    "STORAGE_EMULATOR_HOST",
+]
 
 
 @pytest.fixture
 def home(monkeypatch, tmp_path):
-    """An empty home, and no setting of the user's. S3's default is a closed port of our own."""
+    """An empty home, and no setting of the user's. Each cloud's default is a closed port."""
     for name in list(filter(is_personal, os.environ)):
         monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     with closed_port() as nowhere:
         monkeypatch.setenv("HOME", str(tmp_path / "home"))
-        monkeypatch.setenv("AWS_ENDPOINT_URL", nowhere)
+        for name in ENDPOINT_VARIABLES:
+            monkeypatch.setenv(name, nowhere)
+        monkeypatch.setenv("GCE_METADATA_HOST", nowhere.removeprefix("http://"))
+        monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", f"BlobEndpoint={nowhere}")
         monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield tmp_path / "home"
 

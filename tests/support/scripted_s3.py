@@ -4,10 +4,10 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from email.utils import formatdate
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote_plus, unquote
 from xml.sax.saxutils import escape
 
 from .scripted import Reply, Request, Scripted, Slice, as_options, is_signed_by, signer
@@ -43,13 +43,20 @@ def keys_below(root: Path, prefix: str, deep: bool) -> Iterator[str]:
             yield f"{key}/"
 
 
-def listed(root: Path, key: str) -> str:
+def page_of(root: Path, query: Mapping[str, str], after: str, size: int) -> tuple[list[str], bool]:
+    """The keys that follow `after`, and whether there are more."""
+    keys = keys_below(root, query.get("prefix", ""), "delimiter" not in query)
+    left = sorted(key for key in keys if key > after)
+    return left[:size], len(left) > size
+
+
+def listed(root: Path, key: str, spell: Callable[[str], str]) -> str:
     if key.endswith("/"):
-        return f"<CommonPrefixes><Prefix>{escape(key)}</Prefix></CommonPrefixes>"
+        return f"<CommonPrefixes><Prefix>{spell(key)}</Prefix></CommonPrefixes>"
     status = (root / key).stat()
     modified = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(status.st_mtime))
     return (
-        f"<Contents><Key>{escape(key)}</Key><LastModified>{modified}</LastModified>"
+        f"<Contents><Key>{spell(key)}</Key><LastModified>{modified}</LastModified>"
         f"<ETag>{etag(status)}</ETag><Size>{status.st_size}</Size></Contents>"
     )
 
@@ -71,6 +78,8 @@ def get_object(path: Path, wanted: str) -> Reply:
 
 class ScriptedS3(Scripted):
     """`keys` maps each valid id to its secret and session token; `public` asks for none."""
+
+    root = "s3://lake"
 
     def __init__(
         self,
@@ -114,13 +123,15 @@ class ScriptedS3(Scripted):
 
     def list_objects(self, root: Path, query: Mapping[str, str]) -> Reply:
         after = query.get("continuation-token", "").removeprefix("a+b/=")
-        keys = keys_below(root, query.get("prefix", ""), "delimiter" not in query)
-        left = sorted(key for key in keys if key > after)
-        page = left[: min(self.page_size, int(query.get("max-keys", 1000)))]
-        parts = [f"<IsTruncated>{str(page != left).lower()}</IsTruncated>"]
-        if page != left:
+        size = min(self.page_size, int(query.get("max-keys", 1000)))
+        page, more = page_of(root, query, after, size)
+        parts = [f"<IsTruncated>{str(more).lower()}</IsTruncated>"]
+        if "encoding-type" in query:
+            parts += ["<EncodingType>url</EncodingType>"]
+        if more:
             parts += [f"<NextContinuationToken>a+b/={escape(page[-1])}</NextContinuationToken>"]
-        parts += [f"<KeyCount>{len(page)}</KeyCount>", *(listed(root, key) for key in page)]
+        spell = quote_plus if "encoding-type" in query else escape
+        parts += [f"<KeyCount>{len(page)}</KeyCount>", *(listed(root, key, spell) for key in page)]
         return Reply(200, f"<ListBucketResult>{''.join(parts)}</ListBucketResult>".encode())
 
     def answer(self, request: Request) -> Reply:

@@ -18,6 +18,7 @@ from .scripted import Request, as_options, signature
 
 KEY_ID, SECRET, REGION = "testkey", "testsecret", "us-east-1"
 START_SECONDS = 90
+PERSONAL_PREFIXES = ("AWS_", "AZURE_", "CLOUDSDK_", "GCE_", "GOOGLE_", "PYICEBERG_", "STORAGE_")
 GRPC_OFFSET = 10000  # SeaweedFS takes this port too, for each that it is given
 
 
@@ -49,7 +50,7 @@ def free_ports(count: int) -> list[int]:
 def is_personal(name: str) -> bool:
     """Whether an environment variable could lead a client to an account or a proxy."""
     name = name.upper()
-    return name.startswith(("AWS_", "PYICEBERG_")) or name.endswith(
+    return name.startswith(PERSONAL_PREFIXES) or name.endswith(
         ("_PROXY", "_CA_BUNDLE", "SSL_CERT_FILE")
     )
 

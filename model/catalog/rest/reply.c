@@ -19,13 +19,6 @@ static int pick(struct span body, const struct jscan_field *fields,
 	return 0;
 }
 
-int rest_parse_object(struct span *out, struct span body, struct error *err)
-{
-	TRY(pick(body, NULL, 0, err));
-	*out = span_trim(body);
-	return 0;
-}
-
 /* Replaces what `out` holds by the text of a JSON value. */
 static int get_text(struct buffer *out, struct span value, struct error *err)
 {
@@ -133,30 +126,6 @@ int rest_parse_page(struct map *names, struct buffer *token,
 	}
 	jscan_put_text(token, next);
 	return buffer_check(token, err);
-}
-
-static void put_words(struct buffer *out, struct span value)
-{
-	if (!jscan_is_string(value))
-		return;
-	if (out->len)
-		buffer_puts(out, ": ");
-	jscan_put_text(out, value);
-}
-
-void rest_put_problem(struct buffer *out, struct span body)
-{
-	struct error ignored;
-	struct span error;
-
-	if (rest_parse_object(&body, body, &ignored) < 0)
-		return;
-	error = jscan_get(body, "error");
-	put_words(out, error);
-	put_words(out, jscan_get(error, "type"));
-	put_words(out, jscan_get(error, "message"));
-	put_words(out, jscan_get(body, "error_description"));
-	put_words(out, jscan_get(body, "message"));
 }
 
 int rest_merge_credential(struct properties *out, struct span credentials,

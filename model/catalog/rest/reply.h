@@ -19,10 +19,6 @@ struct rest_table {
 	struct span credentials;
 };
 
-/* Checks that the body is a JSON object, and lends it without its margins. */
-MUST_CHECK int rest_parse_object(struct span *out, struct span body,
-				 struct error *err);
-
 MUST_CHECK int rest_parse_config(struct rest_config *out, struct span body,
 				 struct error *err);
 MUST_CHECK int rest_parse_table(struct rest_table *out, struct span body,
@@ -35,9 +31,6 @@ MUST_CHECK int rest_parse_table(struct rest_table *out, struct span body,
 MUST_CHECK int rest_parse_page(struct map *names, struct buffer *token,
 			       enum catalog_kind kind, struct identifier parent,
 			       struct span body, struct error *err);
-
-/* Appends what an error of the catalog, of OAuth or of AWS says, if any. */
-void rest_put_problem(struct buffer *out, struct span body);
 
 /* Lays over `out` the storage credential whose prefix fits `location` best. */
 MUST_CHECK int rest_merge_credential(struct properties *out,

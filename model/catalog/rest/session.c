@@ -8,19 +8,18 @@
 #include "model/catalog/identifier.h"
 #include "model/catalog/rest/headers.h"
 #include "model/catalog/rest/reply.h"
+#include "model/io/http/json.h"
 #include "model/io/http/setting.h"
 #include "model/io/remote/vendor.h"
 
-/* Where else a setting may be given, in order. */
+/* Where else a setting may be given. */
 static const struct {
-	const char *name, *property, *variable;
+	const char *name, *property;
 } fallbacks[] = {
-	{ "http.ca-bundle", "ssl.cabundle", "REQUESTS_CA_BUNDLE" },
-	{ "http.ca-bundle", NULL, "CURL_CA_BUNDLE" },
-	{ "http.ca-bundle", NULL, "SSL_CERT_FILE" },
-	{ "http.client-cert", "ssl.client.cert", NULL },
-	{ "http.client-key", "ssl.client.key", NULL },
-	{ "http.retries", "rest.client.max-retries", NULL },
+	{ "http.ca-bundle", "ssl.cabundle" },
+	{ "http.client-cert", "ssl.client.cert" },
+	{ "http.client-key", "ssl.client.key" },
+	{ "http.retries", "rest.client.max-retries" },
 };
 
 struct call {
@@ -100,14 +99,13 @@ static bool is_json(const struct http_reply *reply)
 	struct error ignored;
 	struct span object;
 
-	return rest_parse_object(&object, buffer_span(&reply->body),
-				 &ignored) == 0;
+	return http_json_object(&object, buffer_span(&reply->body), &ignored) ==
+	       0;
 }
 
 static int try_once(void *context, struct http_reply *reply, struct error *err)
 {
 	SCOPED(http_request_release) struct http_request http = { 0 };
-	SCOPED(buffer_release) struct buffer words = { 0 };
 	struct call *call = context;
 	int rc;
 
@@ -117,9 +115,7 @@ static int try_once(void *context, struct http_reply *reply, struct error *err)
 	if (http_succeeded(reply) ||
 	    (call->request->etag && reply->status == HTTP_NOT_MODIFIED))
 		return 0;
-	rest_put_problem(&words, buffer_span(&reply->body));
-	TRY(buffer_check(&words, err));
-	rc = http_failure(&http, reply, buffer_span(&words), err);
+	rc = http_json_failure(&http, reply, err);
 	if (rc == -EACCES)
 		return refused(call, reply->status, err);
 	return rc == -EIO && http_says_absent(reply, is_json(reply)) ? -ENOENT :
@@ -299,17 +295,10 @@ static int start_http(struct rest_session *session, struct error *err)
 {
 	struct properties *given = &session->given;
 
-	for (size_t i = 0; i < COUNT_OF(fallbacks); i++) {
-		const char *property = fallbacks[i].property;
-		const char *variable = fallbacks[i].variable;
-
-		if (property)
-			TRY(setting_fill(given, fallbacks[i].name,
-					 setting_get(given, property), err));
-		if (variable)
-			TRY(setting_fill(given, fallbacks[i].name,
-					 setting_variable(variable), err));
-	}
+	for (size_t i = 0; i < COUNT_OF(fallbacks); i++)
+		TRY(setting_fill(given, fallbacks[i].name,
+				 setting_get(given, fallbacks[i].property),
+				 err));
 	return http_client_new(&session->http, given, err);
 }
 

@@ -4,7 +4,7 @@
 #include "model/base/escape.h"
 #include "model/base/jscan.h"
 #include "model/base/jwrite.h"
-#include "model/catalog/rest/reply.h"
+#include "model/io/http/json.h"
 #include "model/io/http/setting.h"
 
 #define OLD_ROUTE "v1/aws/s3/sign"
@@ -115,7 +115,6 @@ static bool lacks_route(const struct call *call, int status)
 static int try_once(void *context, struct http_reply *reply, struct error *err)
 {
 	SCOPED(http_request_release) struct http_request http = { 0 };
-	SCOPED(buffer_release) struct buffer words = { 0 };
 	struct call *call = context;
 	struct rest_signer *signer = call->signer;
 	int rc;
@@ -138,9 +137,7 @@ static int try_once(void *context, struct http_reply *reply, struct error *err)
 		call->old_route = true;
 		return -ERESTART;
 	}
-	rest_put_problem(&words, buffer_span(&reply->body));
-	TRY(buffer_check(&words, err));
-	rc = http_failure(&http, reply, buffer_span(&words), err);
+	rc = http_json_failure(&http, reply, err);
 	return rc == -EACCES ? refused(call, &http, reply->status, err) : rc;
 }
 
@@ -196,7 +193,7 @@ int rest_apply_signature(struct http_request *request, struct span body,
 	struct jscan_member header;
 	struct span rest, origin;
 
-	TRY(rest_parse_object(&body, body, err));
+	TRY(http_json_object(&body, body, err));
 	jscan_put_text(&url, jscan_get(body, "uri"));
 	TRY(buffer_check(&url, err));
 	origin = url_origin(buffer_span(&url));

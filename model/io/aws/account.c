@@ -22,7 +22,6 @@ static const struct fallback {
 	{ S3_REGION, "client.region", "AWS_REGION", NULL },
 	{ S3_REGION, NULL, "AWS_DEFAULT_REGION", "region" },
 	{ "http.ca-bundle", NULL, "AWS_CA_BUNDLE", "ca_bundle" },
-	{ "http.ca-bundle", NULL, "SSL_CERT_FILE", NULL },
 	{ "http.proxy", "s3.proxy-uri", NULL, NULL },
 	{ "http.connect-timeout", "s3.connect-timeout", NULL, NULL },
 	{ "http.stall-timeout", "s3.request-timeout", NULL, NULL },

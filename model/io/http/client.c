@@ -7,12 +7,14 @@
 #include "model/io/http/connection.h"
 #include "model/io/http/setting.h"
 
+#define CA_BUNDLE "http.ca-bundle"
 #define IDLE_MAX 64
 #define WAIT_MAX_MS 5000
 
 struct http_client {
 	struct http_options options;
 	int64_t retries;
+	int64_t throttled_retries; /* a store takes seconds to scale up */
 	int64_t first_wait_ms;
 	atomic_bool answered; /* some server has, at some time */
 
@@ -21,11 +23,23 @@ struct http_client {
 	size_t idle_count;
 };
 
-static int get_file(const struct properties *settings, const char *name,
-		    char **out, struct error *err)
+/* In the order of Python's libraries. */
+static const char *find_authorities(const struct properties *settings)
+{
+	static const char *const variables[] = { "REQUESTS_CA_BUNDLE",
+						 "CURL_CA_BUNDLE",
+						 "SSL_CERT_FILE" };
+	const char *path = setting_get(settings, CA_BUNDLE);
+
+	for (size_t i = 0; !path && i < COUNT_OF(variables); i++)
+		path = setting_variable(variables[i]);
+	return path;
+}
+
+static int keep_path(const char *text, const char *name, char **out,
+		     struct error *err)
 {
 	SCOPED(buffer_release) struct buffer path = { 0 };
-	const char *text = setting_get(settings, name);
 
 	if (!text)
 		return 0;
@@ -39,6 +53,12 @@ static int get_file(const struct properties *settings, const char *name,
 	return 0;
 }
 
+static int get_file(const struct properties *settings, const char *name,
+		    char **out, struct error *err)
+{
+	return keep_path(setting_get(settings, name), name, out, err);
+}
+
 static int configure(struct http_client *client,
 		     const struct properties *settings, struct error *err)
 {
@@ -48,9 +68,12 @@ static int configure(struct http_client *client,
 	TRY(setting_get_timeouts(settings, &options->timeouts, err));
 	TRY(setting_get_number(settings, "http.retries", 1, &client->retries,
 			       err));
+	if (setting_get(settings, "http.retries"))
+		client->throttled_retries = client->retries;
 	TRY(setting_get_number(settings, "http.retry-wait", 1000,
 			       &client->first_wait_ms, err));
-	TRY(get_file(settings, "http.ca-bundle", &options->ca_bundle, err));
+	TRY(keep_path(find_authorities(settings), CA_BUNDLE,
+		      &options->ca_bundle, err));
 	TRY(get_file(settings, "http.client-cert", &options->client_cert, err));
 	TRY(get_file(settings, "http.client-key", &options->client_key, err));
 	options->proxy = proxy ? strdup(proxy) : NULL;
@@ -69,6 +92,7 @@ int http_client_new(struct http_client **out, const struct properties *settings,
 		return error_memory(err);
 	*client = (struct http_client){
 		.retries = 5,
+		.throttled_retries = 8,
 		.first_wait_ms = 100,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
@@ -153,6 +177,15 @@ static int64_t wait_ms(const struct http_client *client, int64_t failures,
 	return wait;
 }
 
+static int64_t retries_after(const struct http_client *client,
+			     const struct http_reply *reply)
+{
+	return reply->status == HTTP_TOO_MANY_REQUESTS ||
+			       reply->status == HTTP_UNAVAILABLE ?
+		       client->throttled_retries :
+		       client->retries;
+}
+
 int http_persist(struct http_client *client,
 		 int (*attempt)(void *context, struct http_reply *reply,
 				struct error *err),
@@ -168,7 +201,7 @@ int http_persist(struct http_client *client,
 			continue;
 		if (rc != -EAGAIN && rc != -ETIMEDOUT)
 			return rc;
-		if (++failures > client->retries ||
+		if (++failures > retries_after(client, reply) ||
 		    (rc == -ETIMEDOUT && !timeouts_left--))
 			return failures == 1 ?
 				       -EIO :

@@ -4,6 +4,7 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "model/base/cancel.h"
 #include "model/base/stats.h"
@@ -128,7 +129,12 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 static bool set_trust(struct http_connection *c)
 {
 	const struct http_options *options = c->options;
+	struct stat status;
 
+	if (options->ca_bundle && !stat(options->ca_bundle, &status) &&
+	    S_ISDIR(status.st_mode))
+		return SET(c, CAINFO, NULL) &&
+		       SET(c, CAPATH, options->ca_bundle);
 	if (options->ca_bundle)
 		return SET(c, CAINFO, options->ca_bundle) &&
 		       SET(c, CAPATH, NULL);
@@ -209,6 +215,7 @@ static bool set_request(struct http_connection *c, const char *url,
 
 	if (!SET(c, URL, url) || !SET(c, HTTPHEADER, headers) ||
 	    !SET(c, ACCEPT_ENCODING, request->compressed ? "gzip" : NULL) ||
+	    !SET(c, NOPROXY, request->direct ? "*" : NULL) ||
 	    !SET(c, HTTPGET, 1L))
 		return false;
 	if (request->body.len)

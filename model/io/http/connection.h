@@ -7,7 +7,7 @@
 struct http_options {
 	struct timeouts timeouts;
 	/* Each may be NULL. */
-	char *ca_bundle;
+	char *ca_bundle; /* a file, or a folder as "openssl rehash" leaves it */
 	char *client_cert;
 	char *client_key;
 	char *proxy;

@@ -68,9 +68,15 @@ static struct span find_header(struct span lines, char separator,
 	return (struct span){ 0 };
 }
 
+struct span http_request_header(const struct http_request *request,
+				const char *name)
+{
+	return find_header(buffer_span(&request->headers), '\0', name);
+}
+
 bool http_has_header(const struct http_request *request, const char *name)
 {
-	return find_header(buffer_span(&request->headers), '\0', name).data;
+	return http_request_header(request, name).data;
 }
 
 struct span http_header(const struct http_reply *reply, const char *name)

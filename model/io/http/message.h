@@ -17,7 +17,8 @@ enum http_status {
 	HTTP_RANGE_NOT_SATISFIABLE = 416,
 	HTTP_AUTHENTICATION_TIMEOUT = 419,
 	HTTP_TOO_MANY_REQUESTS = 429,
-	HTTP_NOT_IMPLEMENTED = 501
+	HTTP_NOT_IMPLEMENTED = 501,
+	HTTP_UNAVAILABLE = 503
 };
 
 struct http_reply {
@@ -42,6 +43,7 @@ struct http_request {
 	bool head;	       /* HEAD rather than GET */
 	struct span body;      /* if not empty, POST; by default a form */
 	bool compressed;       /* the body may travel compressed */
+	bool direct; /* for this machine's own services: through no proxy */
 	const struct http_sink *sink;
 	size_t limit; /* on a successful body, without a sink */
 };
@@ -64,7 +66,9 @@ MUST_CHECK int http_add_bearer(struct http_request *request, struct span token,
 bool http_has_header(const struct http_request *request, const char *name);
 void http_add_secret(struct http_request *request, struct span secret);
 
-/* Has `data` NULL if the reply has no such header. */
+/* Both have `data` NULL if there is no such header. */
+struct span http_request_header(const struct http_request *request,
+				const char *name);
 struct span http_header(const struct http_reply *reply, const char *name);
 
 static inline bool http_succeeded(const struct http_reply *reply)

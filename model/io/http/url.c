@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "model/base/escape.h"
+
 bool url_is_made_of(struct span text, const char *others)
 {
 	for (size_t i = 0; i < text.len; i++) {
@@ -83,6 +85,14 @@ bool url_split_host(struct span text, struct span *host, struct span *port)
 			      number <= UINT16_MAX));
 }
 
+int url_parse_endpoint(struct url *out, const char *text, struct error *err)
+{
+	TRY(url_parse(out, text, err));
+	return out->user.len ?
+		       error_set(err, -EINVAL, "takes no name or password") :
+		       0;
+}
+
 bool url_same_origin(const struct url *a, const struct url *b)
 {
 	return a->secure == b->secure && a->host.len == b->host.len &&
@@ -123,4 +133,13 @@ void url_put_origin(struct buffer *out, const struct url *url)
 {
 	buffer_puts(out, url->secure ? "https://" : "http://");
 	buffer_put(out, url->host);
+}
+
+void url_put_field(struct buffer *url, const char *name, struct span value)
+{
+	if (!value.len)
+		return;
+	buffer_printf(url, "%c%s=", strchr(buffer_text(url), '?') ? '&' : '?',
+		      name);
+	escape_url(url, value, "");
 }

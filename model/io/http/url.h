@@ -22,6 +22,10 @@ MUST_CHECK int url_parse(struct url *out, const char *text, struct error *err);
  */
 bool url_split_host(struct span text, struct span *host, struct span *port);
 
+/* As url_parse(), for an address that may hold no name or password. */
+MUST_CHECK int url_parse_endpoint(struct url *out, const char *text,
+				  struct error *err);
+
 /* Whether what one may be told, the other may be told too. */
 bool url_same_origin(const struct url *a, const struct url *b);
 
@@ -39,6 +43,9 @@ bool url_is_numeric(const struct url *url);
 
 /* Appends SCHEME://HOST. */
 void url_put_origin(struct buffer *out, const struct url *url);
+
+/* Adds NAME=VALUE to a URL's query, unless the value is empty. */
+void url_put_field(struct buffer *url, const char *name, struct span value);
 
 /* Whether the text holds only ASCII letters, digits and `others`. */
 bool url_is_made_of(struct span text, const char *others);

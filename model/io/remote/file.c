@@ -142,8 +142,7 @@ static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
 
 static void keep_tail(struct remote_file *f, struct span tail)
 {
-	/* One byte is how a size is asked for. */
-	if (tail.len <= 1 || tail.len > TAIL_MAX_BYTES)
+	if (!tail.len || tail.len > TAIL_MAX_BYTES)
 		return;
 	pthread_mutex_lock(&f->lock);
 	if (!f->tail.len)
@@ -163,7 +162,8 @@ static int read_tail(struct file *file, size_t len, struct buffer *out,
 		buffer_put(out, span_after(tail, tail.len - len));
 		return buffer_check(out, err);
 	}
-	TRY(len ? object_get_tail(&f->object, len, out, err) :
+	TRY(len ? object_get_tail(&f->object, len, file->likely_size, out,
+				  err) :
 		  object_get_status(&f->object, err));
 	learn_size(f);
 	keep_tail(f, span_after(buffer_span(out), start));

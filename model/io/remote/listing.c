@@ -46,7 +46,7 @@ static int visit(const struct listing *listing, struct storage_entry entry,
 	is_marker = span_ends(entry.name, SPAN("/"));
 	entry.name.len -= is_marker;
 	entry.status.is_folder |= is_marker;
-	if (!entry.name.len || (query->deep && is_marker))
+	if (!entry.name.len || (query->deep && entry.status.is_folder))
 		return 0;
 	if (!query->deep && memchr(entry.name.data, '/', entry.name.len))
 		return error_damaged(err, "the server ignored the delimiter");

@@ -1,6 +1,7 @@
 #include "model/io/remote/request.h"
 
 #include "model/io/http/setting.h"
+#include "model/io/http/url.h"
 #include "model/io/location.h"
 
 #define LISTING_MAX_BYTES (64 * MIB)
@@ -67,7 +68,7 @@ static int choose_signer(struct call *call, struct attempt *attempt,
 {
 	struct store *store = call->store;
 
-	if (store->kind->has_keys(&attempt->sent.grant, &call->subject)) {
+	if (store->kind->has_keys(&attempt->sent, &attempt->sent.grant)) {
 		attempt->signer = SIGNED_BY_VENDOR;
 	} else if (attempt->vendor && store->kind->wants_signer &&
 		   store->kind->wants_signer(store, &attempt->sent)) {
@@ -79,8 +80,8 @@ static int choose_signer(struct call *call, struct attempt *attempt,
 	} else {
 		TRY(lease_get(store->login, &call->user_ticket,
 			      &attempt->user_keys, err));
-		attempt->signer = store->kind->has_keys(&attempt->user_keys,
-							&call->subject) ?
+		attempt->signer = store->kind->has_keys(&attempt->sent,
+							&attempt->user_keys) ?
 					  SIGNED_BY_USER :
 					  UNSIGNED_FOR_LACK;
 	}
@@ -129,6 +130,20 @@ static int compose(struct call *call, struct attempt *attempt,
 	return add_range(call, attempt, err);
 }
 
+static int advise_endpoint(const char *setting,
+			   const struct store_attempt *sent, struct error *err)
+{
+	struct span endpoint = span_of(setting_get(&sent->grant, setting));
+
+	if (!endpoint.len)
+		endpoint = url_origin(buffer_span(&sent->http.url));
+	return error_set(
+		err, -EACCES,
+		"%s (the catalog chose this endpoint and gave no keys; "
+		"yours go there only if your %s names it too: -o %s=%.*s)",
+		err->message, setting, setting, SPAN_ARG(endpoint));
+}
+
 static int advise(const struct store_kind *kind, const struct attempt *attempt,
 		  struct error *err)
 {
@@ -143,14 +158,8 @@ static int advise(const struct store_kind *kind, const struct attempt *attempt,
 				 "sign each request)",
 				 err->message);
 	case UNSIGNED_FOR_STRANGER:
-		return error_set(err, -EACCES,
-				 "%s (the catalog chose this endpoint and gave "
-				 "no keys; yours go there only if your %s "
-				 "names it too: -o %s=%s)",
-				 err->message, kind->endpoint_setting,
-				 kind->endpoint_setting,
-				 setting_get(&attempt->sent.grant,
-					     kind->endpoint_setting));
+		return advise_endpoint(kind->endpoint_setting, &attempt->sent,
+				       err);
 	case UNSIGNED_FOR_LACK:
 		return error_set(err, -EACCES, "%s (no keys were found in %s)",
 				 err->message, kind->where_keys_are);
@@ -197,8 +206,15 @@ static int judge(struct call *call, const struct attempt *attempt,
 			  buffer_span(&problem.words), err);
 	if (problem.rc && rc != -ENOMEM)
 		rc = problem.rc;
-	if (rc == -EIO && !call->subject.is_listing &&
-	    http_says_absent(reply, problem.words.len))
+	if (problem.advice)
+		error_format(err, "%s; %s", err->message, problem.advice);
+	/* Some stores for tables list to nobody, whatever the keys. */
+	if (call->subject.is_listing &&
+	    (reply->status == HTTP_METHOD_NOT_ALLOWED ||
+	     reply->status == HTTP_NOT_IMPLEMENTED))
+		return -EACCES;
+	if (rc == -ENODATA || (rc == -EIO && !call->subject.is_listing &&
+			       http_says_absent(reply, problem.words.len)))
 		return error_set(err, -ENODATA, "missing from storage (%s)",
 				 err->message);
 	return rc == -EACCES ? refused(call, attempt, err) : rc;

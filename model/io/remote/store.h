@@ -26,19 +26,23 @@ struct store_attempt {
 	struct http_request http;
 	/* The URL leads where the user has said that their keys may go. */
 	bool at_home;
-	const char *region; /* if the store has such a thing; borrowed */
+	/* If the store has such things. Both are borrowed. */
+	const char *region;
+	struct span account;
 };
 
 /* What a reply that is no success says. Starts zeroed. */
 struct store_problem {
 	struct buffer words; /* empty unless the store itself has answered */
 	int rc;		     /* if not 0, in place of what the status implies */
+	const char *advice;  /* optional: what the user can do about it */
 	bool moved;	     /* address() now knows better */
 };
 
 /* A store as the user has set it up. Safe from several threads. */
 struct store {
 	const struct store_kind *kind;
+	const struct properties *settings; /* the user's; outlive the store */
 	struct http_client *http;
 	struct lease *login; /* the user's keys; NULL to stay anonymous */
 };
@@ -56,19 +60,23 @@ struct store_kind {
 	const char *expiry_setting; /* how its name starts; in milliseconds */
 	const char *how_to_ask;	    /* for a local source to read it */
 	const char *where_keys_are; /* for a user who has none */
+	size_t struct_bytes; /* of its own struct, which starts with a store */
+	bool lacks_suffix_ranges; /* it cannot be asked for the last N bytes */
 
 	/* Whether a location's authority is of the store's form. */
 	bool (*is_bucket)(struct span authority);
-	/* Sends no request. */
-	int (*open)(struct store **out, const struct properties *settings,
-		    struct error *err);
-	void (*close)(struct store *store);
+	/* Optional: appends the one spelling of an authority. */
+	void (*put_bucket)(struct buffer *out, struct span authority);
+	/* Given `kind` and `settings`, fills in the rest. Sends no request. */
+	int (*init)(struct store *store, struct error *err);
+	/* Of all but `http`. Also after init() has failed. */
+	void (*release)(struct store *store);
 
-	/* Sets the attempt's URL, `at_home` and `region`. */
+	/* Sets the attempt's URL, and the members that follow it. */
 	int (*address)(struct store *store, struct store_attempt *attempt,
 		       struct error *err);
-	bool (*has_keys)(const struct properties *keys,
-			 const struct store_request *request);
+	bool (*has_keys)(const struct store_attempt *attempt,
+			 const struct properties *keys);
 	/* Optional: whether the catalog is to sign, having given no keys. */
 	bool (*wants_signer)(const struct store *store,
 			     const struct store_attempt *attempt);

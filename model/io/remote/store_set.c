@@ -25,6 +25,32 @@ static bool is_spoken_of(const struct store_kind *kind,
 	return holds(kind, setting_get(settings, "warehouse"));
 }
 
+static void store_free(struct store *store)
+{
+	if (!store)
+		return;
+	store->kind->release(store);
+	http_client_free(store->http);
+	free(store);
+}
+
+static int store_new(struct store **out, const struct store_kind *kind,
+		     const struct properties *settings, struct error *err)
+{
+	struct store *store = calloc(1, kind->struct_bytes);
+	int rc;
+
+	if (!store)
+		return error_memory(err);
+	*store = (struct store){ .kind = kind, .settings = settings };
+	rc = kind->init(store, err);
+	if (rc < 0)
+		store_free(store);
+	else
+		*out = store;
+	return rc;
+}
+
 static int open_store(struct store_set *set, size_t index, struct store **out,
 		      struct error *err)
 {
@@ -32,8 +58,8 @@ static int open_store(struct store_set *set, size_t index, struct store **out,
 
 	pthread_mutex_lock(&set->lock);
 	if (!set->stores[index])
-		rc = store_kinds[index]->open(&set->stores[index],
-					      &set->settings, err);
+		rc = store_new(&set->stores[index], store_kinds[index],
+			       &set->settings, err);
 	*out = set->stores[index];
 	pthread_mutex_unlock(&set->lock);
 	return rc;
@@ -69,8 +95,7 @@ void store_set_free(struct store_set *set)
 	if (!set)
 		return;
 	for (size_t i = 0; i < STORE_KIND_COUNT; i++)
-		if (set->stores[i])
-			store_kinds[i]->close(set->stores[i]);
+		store_free(set->stores[i]);
 	vector_release(&set->offers.all);
 	properties_release(&set->settings);
 	free(set);
@@ -79,14 +104,21 @@ void store_set_free(struct store_set *set)
 int store_set_find(struct store_set *set, const char *location,
 		   struct store **out, struct error *err)
 {
-	struct span scheme = location_split(span_of(location)).scheme;
-	const struct store_kind *kind = scheme_store(scheme);
+	struct location parts = location_split(span_of(location));
+	const struct store_kind *kind = scheme_store(parts.scheme);
 
 	if (!kind)
-		return error_set(err, -ENOTSUP,
-				 "the storage scheme '%.*s' is not supported; "
-				 "remap=OLD=NEW can point at a copy",
-				 SPAN_ARG(scheme));
+		return error_set(
+			err, -ENOTSUP,
+			"the storage scheme '%.*s' is not supported; %s",
+			SPAN_ARG(parts.scheme),
+			scheme_is_hadoops(parts.scheme) ?
+				HADOOP_ADVICE :
+				"remap=OLD=NEW can point at a copy");
+	if (!kind->is_bucket(
+		    parts.authority)) /* not quoted: it may hold keys */
+		return error_set(err, -EINVAL, "not of the form %s",
+				 kind->form);
 	for (size_t i = 0; set && i < STORE_KIND_COUNT; i++)
 		if (store_kinds[i] == kind && set->allowed[i])
 			return open_store(set, i, out, err);

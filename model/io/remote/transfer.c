@@ -163,8 +163,8 @@ static int pin_empty(struct object *object, struct error *err)
 	return pin(object, &(struct file_status){ 0 }, err);
 }
 
-int object_get_tail(struct object *object, size_t len, struct buffer *out,
-		    struct error *err)
+static int get_suffix(struct object *object, size_t len, struct buffer *out,
+		      struct error *err)
 {
 	struct transfer t = { object,
 			      { begin_range, write_range },
@@ -177,6 +177,66 @@ int object_get_tail(struct object *object, size_t len, struct buffer *out,
 		return rc < 0 ? rc : pin_empty(object, err);
 	TRY(check_whole(&t, err));
 	out->len += t.len;
+	return 0;
+}
+
+/* Declines the bytes, unless they turn out to be the tail. */
+static int begin_guess(void *context, const struct http_reply *reply,
+		       struct error *err)
+{
+	struct transfer *t = context;
+	struct extent got;
+
+	TRY(extent_parse(&got, reply, err));
+	TRY(pin(t->object, &got.object, err));
+	if (!t->offset)
+		t->len = MIN(t->len, got.object.size);
+	return t->offset + t->len == got.object.size ?
+		       begin_range(context, reply, err) :
+		       1;
+}
+
+/* Gives 1 with the tail, or else 0 with the object's size known. */
+static int guess_tail(struct object *object, size_t len, uint64_t size,
+		      struct buffer *out, struct error *err)
+{
+	struct transfer t = { object,
+			      { begin_guess, write_range },
+			      .offset = size - MIN(len, size),
+			      .len = len,
+			      .out = buffer_reserve(out, len) };
+	int rc = t.out ? run(&t, err) : error_memory(err);
+
+	if (rc)
+		return rc < 0 ? rc : object_get_status(object, err);
+	if (t.arrived < t.len)
+		return 0;
+	out->len += t.len;
+	return 1;
+}
+
+int object_get_tail(struct object *object, size_t len, uint64_t likely_size,
+		    struct buffer *out, struct error *err)
+{
+	struct store *store;
+	uint64_t size;
+	int rc = 0;
+
+	TRY(store_set_find(object->storage->stores, object->location, &store,
+			   err));
+	if (!store->kind->lacks_suffix_ranges)
+		return get_suffix(object, len, out, err);
+	if (object_size(object) == FILE_SIZE_UNKNOWN)
+		rc = guess_tail(object, len, likely_size, out, err);
+	size = object_size(object);
+	len = MIN(len, size);
+	if (rc || !len)
+		return MIN(rc, 0);
+	if (!buffer_reserve(out, len))
+		return error_memory(err);
+	TRY(object_get_range(object, size - len, len, out->data + out->len,
+			     NULL, err));
+	out->len += len;
 	return 0;
 }
 

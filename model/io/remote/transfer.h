@@ -23,9 +23,13 @@ MUST_CHECK int object_get_range(struct object *object, uint64_t offset,
 				const struct progress *progress,
 				struct error *err);
 
-/* Appends the last `len` bytes, at least 1, or all if there are fewer. */
+/*
+ * Appends the last `len` bytes, at least 1, or all if there are fewer. A wrong
+ * `likely_size` may cost more requests.
+ */
 MUST_CHECK int object_get_tail(struct object *object, size_t len,
-			       struct buffer *out, struct error *err);
+			       uint64_t likely_size, struct buffer *out,
+			       struct error *err);
 
 /* Makes `object->status` known. */
 MUST_CHECK int object_get_status(struct object *object, struct error *err);

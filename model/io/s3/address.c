@@ -22,9 +22,7 @@ static int find_endpoint(const char *endpoint, const char *region,
 			 strncmp(region, "cn-", 3) ? "" : ".cn");
 		endpoint = host;
 	}
-	rc = url_parse(out, endpoint, err);
-	if (rc == 0 && out->user.len)
-		rc = error_set(err, -EINVAL, "takes no name or password");
+	rc = url_parse_endpoint(out, endpoint, err);
 	return error_wrap(err, rc, S3_ENDPOINT);
 }
 

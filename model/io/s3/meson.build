@@ -1,5 +1,6 @@
 sources += files(
   'address.c',
+  'encryption.c',
   'reply.c',
   's3.c',
 )

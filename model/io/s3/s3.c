@@ -8,60 +8,45 @@
 #include "model/io/http/setting.h"
 #include "model/io/http/url.h"
 #include "model/io/s3/address.h"
+#include "model/io/s3/encryption.h"
 #include "model/io/s3/reply.h"
 
 #define REGIONS_MAX_BYTES MIB
+#define REQUESTER_PAYS "s3.requester-pays"
 #define REMOTE_SIGNING "s3.remote-signing-enabled"
 
 struct s3 {
 	struct store store;
 	struct aws_account account;
 	struct s3_address address;
+	bool pays; /* only the user can say so, and no catalog */
 
 	pthread_mutex_t lock;
 	struct properties regions; /* by bucket, as servers have told us */
 };
 
-static void close_s3(struct store *store)
+static int init(struct store *store, struct error *err)
 {
 	struct s3 *s3 = (struct s3 *)store;
-
-	http_client_free(store->http);
-	aws_account_release(&s3->account);
-	properties_release(&s3->regions);
-	free(s3);
-}
-
-static int configure(struct s3 *s3, const struct properties *given,
-		     struct error *err)
-{
 	const struct properties *settings = &s3->account.settings;
 	bool anonymous = false;
 
-	TRY(aws_account_init(&s3->account, given, "s3", err));
+	s3->address.region = S3_DEFAULT_REGION;
+	pthread_mutex_init(&s3->lock, NULL);
+	TRY(aws_account_init(&s3->account, store->settings, "s3", err));
 	TRY(s3_address_update(&s3->address, settings, err));
 	TRY(properties_get_flag(settings, "s3.anonymous", &anonymous, err));
-	s3->store.login = anonymous ? NULL : &s3->account.keys;
-	return http_client_new(&s3->store.http, settings, err);
+	TRY(properties_get_flag(settings, REQUESTER_PAYS, &s3->pays, err));
+	store->login = anonymous ? NULL : &s3->account.keys;
+	return http_client_new(&store->http, settings, err);
 }
 
-static int open_s3(struct store **out, const struct properties *settings,
-		   struct error *err)
+static void release(struct store *store)
 {
-	struct s3 *s3 = malloc(sizeof(*s3));
-	int rc;
+	struct s3 *s3 = (struct s3 *)store;
 
-	if (!s3)
-		return error_memory(err);
-	*s3 = (struct s3){ .store.kind = &s3_store,
-			   .address.region = S3_DEFAULT_REGION,
-			   .lock = PTHREAD_MUTEX_INITIALIZER };
-	rc = configure(s3, settings, err);
-	if (rc < 0)
-		close_s3(&s3->store);
-	else
-		*out = &s3->store;
-	return rc;
+	aws_account_release(&s3->account);
+	properties_release(&s3->regions);
 }
 
 /* Regions are never forgotten, so their text stays where it is. */
@@ -127,10 +112,10 @@ static int address(struct store *store, struct store_attempt *attempt,
 	return buffer_check(url, err);
 }
 
-static bool has_keys(const struct properties *keys,
-		     const struct store_request *request)
+static bool has_keys(const struct store_attempt *attempt,
+		     const struct properties *keys)
 {
-	(void)request;
+	(void)attempt;
 	return setting_get(keys, S3_ACCESS_KEY_ID);
 }
 
@@ -155,7 +140,7 @@ static bool wants_signer(const struct store *store,
 
 	update_signing(&on, &attempt->grant);
 	/* Keys among the options were given for this very catalog. */
-	if (attempt->at_home && has_keys(own, attempt->request))
+	if (attempt->at_home && has_keys(attempt, own))
 		on = false;
 	update_signing(&on, own);
 	return on;
@@ -164,11 +149,19 @@ static bool wants_signer(const struct store *store,
 static int authorise(struct store *store, struct store_attempt *attempt,
 		     const struct properties *keys, struct error *err)
 {
+	const struct s3 *s3 = (struct s3 *)store;
+	struct http_request *http = &attempt->http;
 	const struct sigv4_scope scope = { attempt->region, "s3",
 					   clock_wall_ms() };
 
-	(void)store;
-	return keys ? sigv4_sign(&attempt->http, keys, &scope, err) : 0;
+	if (s3->pays)
+		TRY(http_add_header(http, "x-amz-request-payer",
+				    SPAN("requester"), err));
+	if (!attempt->request->is_listing)
+		TRY(s3_add_encryption(http, &attempt->grant,
+				      attempt->at_home ? store->settings : NULL,
+				      err));
+	return keys ? sigv4_sign(http, keys, &scope, err) : 0;
 }
 
 static int parse_page(struct store_page *out, struct span body,
@@ -210,6 +203,13 @@ static int parse_problem(struct store *store,
 		buffer_puts(&out->words, ": ");
 	buffer_put(&out->words, said.message);
 	out->rc = code_of(said.code);
+	/* Who may not list is not told outright that an object is missing. */
+	if (!attempt->request->is_listing &&
+	    strstr(buffer_text(&out->words), "to perform: s3:ListBucket"))
+		out->rc = -ENODATA;
+	if (strstr(buffer_text(&out->words), "form of Server Side Encryption"))
+		out->advice = "give its key with " S3_SSE_TYPE
+			      "=custom and " S3_SSE_KEY;
 	if (!region.len)
 		region = said.region;
 	/* We take the region's name alone, and never the address offered. */
@@ -226,10 +226,10 @@ const struct store_kind s3_store = {
 	.form = "s3://BUCKET[/PREFIX]",
 	.prefixes = (const char *const[]){ "s3.", "client.", NULL },
 	.plain_settings =
-		(const char *const[]){ S3_REGION, "client.region",
-				       S3_PATH_STYLE, S3_FORCE_VIRTUAL,
-				       "s3.anonymous", "s3.profile-name",
-				       REMOTE_SIGNING, NULL },
+		(const char *const[]){
+			S3_REGION, "client.region", S3_PATH_STYLE,
+			S3_FORCE_VIRTUAL, "s3.anonymous", "s3.profile-name",
+			REMOTE_SIGNING, REQUESTER_PAYS, S3_SSE_TYPE, NULL },
 	.endpoint_setting = S3_ENDPOINT,
 	.key_set =
 		(const char *const[]){ S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY,
@@ -238,9 +238,10 @@ const struct store_kind s3_store = {
 	.how_to_ask = "an s3.* option, such as s3.region",
 	.where_keys_are =
 		S3_ACCESS_KEY_ID ", AWS_ACCESS_KEY_ID or an AWS profile",
+	.struct_bytes = sizeof(struct s3),
 	.is_bucket = url_is_name,
-	.open = open_s3,
-	.close = close_s3,
+	.init = init,
+	.release = release,
 	.address = address,
 	.has_keys = has_keys,
 	.wants_signer = wants_signer,

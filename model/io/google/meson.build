@@ -1,0 +1,5 @@
+sources += files(
+  'gcs.c',
+  'jwt.c',
+  'login.c',
+)
