@@ -159,6 +159,14 @@ static int set_sizes(const struct option *o)
 		       bad_value(o, "exact or lazy");
 }
 
+static int set_pruning(const struct option *o)
+{
+	o->options->env.no_pruning = !strcmp(o->value, "off");
+	return o->options->env.no_pruning || !strcmp(o->value, "on") ?
+		       0 :
+		       bad_value(o, "on or off");
+}
+
 static int set_csv(const struct option *o)
 {
 	o->options->spreadsheet = !strcmp(o->value, "spreadsheet");
@@ -279,13 +287,10 @@ int options_set(struct options *options, struct span text, struct error *err)
 		const char *name;
 		int (*set)(const struct option *o);
 	} ours[] = {
-		{ "refresh", set_refresh },
-		{ "memory", set_memory },
-		{ "threads", set_threads },
-		{ "sizes", set_sizes },
-		{ "csv", set_csv },
-		{ "remap", set_remap },
-		{ "allow_path", set_allow_path },
+		{ "refresh", set_refresh }, { "memory", set_memory },
+		{ "threads", set_threads }, { "sizes", set_sizes },
+		{ "csv", set_csv },	    { "pruning", set_pruning },
+		{ "remap", set_remap },	    { "allow_path", set_allow_path },
 		{ "config", set_config },
 	};
 	struct option o = { .options = options, .escaped = text, .err = err };
@@ -376,6 +381,7 @@ void options_describe(const struct options *options, struct buffer *out)
 		(double)env->refresh_ms / 1000, env->memory_bytes, env->threads,
 		options->exact_sizes ? "exact" : "lazy",
 		options->spreadsheet ? "spreadsheet" : "exact");
+	buffer_printf(out, "pruning=%s\n", env->no_pruning ? "off" : "on");
 	for (size_t i = 0; i < env->remaps.count; i++)
 		put_setting(out, "remap", env->remaps.items[i].from,
 			    env->remaps.items[i].to);

@@ -48,7 +48,7 @@ foreach name : units
 endforeach
 
 fuzz_targets = [
-  'avro', 'json', 'manifest', 'options', 'orc', 'parquet', 'puffin',
+  'avro', 'json', 'manifest', 'options', 'orc', 'parquet', 'puffin', 'question',
   'rest_reply', 'revision', 's3_reply', 'store_reply', 'variant', 'wkb',
 ]
 fuzz_support = static_library('fuzz', 'fuzz/fuzz.c', dependencies: core)

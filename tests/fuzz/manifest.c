@@ -43,6 +43,37 @@ static void match_deletes(const struct metadata *version)
 					&err);
 }
 
+/* Reads the summaries and the bounds of every column, as a filter would. */
+static void prune_files(const struct metadata *table)
+{
+	const struct field *columns = &table->context->current_schema->root;
+
+	for (size_t i = 0; i < columns->child_count; i++) {
+		SCOPED(selection_release)
+		const struct selection *selection = NULL;
+		SCOPED(memo_release) const struct fileset *set = NULL;
+		SCOPED(buffer_release) struct buffer text = { 0 };
+		struct question question = { .step = STEP_WHERE };
+		const struct selection_query query = {
+			.cache = table_context_cache(table->context),
+			.question = &question,
+			.schema = table->context->current_schema
+		};
+		struct fileset_query files = { .context = table->context,
+					       .snapshot = table->current,
+					       .content = FILES_ALL };
+		struct error err;
+
+		buffer_printf(&text, "%s=2026,null", columns->children[i].name);
+		question.text = buffer_text(&text);
+		if (selection_get(&query, &selection, &err) < 0)
+			continue;
+		files.filter = selection->filter;
+		if (fileset_get(&files, &set, &err) < 0)
+			return;
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct report *const reports[] = {
@@ -71,5 +102,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t i = 0; i < COUNT_OF(reports); i++)
 		fuzz_table_render(&table, reports[i], current, NULL);
 	match_deletes(table.metadata);
+	prune_files(table.metadata);
 	return 0;
 }
