@@ -7,6 +7,10 @@
 
 #define FIRST_BUCKETS 64
 #define WAIT_POLL_NS 20000000
+/* The cache is too small if it evicts one value this often within this time. */
+#define MANY_EVICTIONS 5
+#define GHOST_MS 120000
+#define GHOSTS 256
 
 struct cache_entry {
 	struct cache *cache;
@@ -22,6 +26,13 @@ struct cache_entry {
 	bool loading;
 };
 
+/* What is remembered of an evicted value. */
+struct ghost {
+	uint64_t key, rank;
+	int64_t until_ms;
+	unsigned evictions;
+};
+
 struct cache {
 	struct cache_settings settings;
 
@@ -32,6 +43,8 @@ struct cache {
 	struct cache_entry idle;    /* a ring: `newer` of this is the oldest */
 	struct cache_entry *doomed; /* to destroy once unlocked */
 	struct cache_stats stats;
+	struct ghost ghosts[GHOSTS];
+	bool is_too_small; /* to tell once unlocked */
 };
 
 static size_t charge(const struct cache_entry *entry)
@@ -90,9 +103,13 @@ static void unlist(struct cache *cache, struct cache_entry *entry)
 static void unlock(struct cache *cache)
 {
 	struct cache_entry *entry = cache->doomed;
+	bool is_too_small = cache->is_too_small;
 
 	cache->doomed = NULL;
+	cache->is_too_small = false;
 	pthread_mutex_unlock(&cache->lock);
+	if (is_too_small)
+		cache->settings.too_small();
 	while (entry) {
 		struct cache_entry *next = entry->chain;
 
@@ -101,6 +118,26 @@ static void unlock(struct cache *cache)
 		free(entry);
 		entry = next;
 	}
+}
+
+/*
+ * Ghosts are a sample of all that is evicted. A place goes to the lowest rank
+ * and not to the latest, so a value keeps it however many others pass by, and a
+ * large one is likelier to have it.
+ */
+static void note_eviction(struct cache *cache, const struct cache_entry *entry)
+{
+	struct ghost *ghost = &cache->ghosts[entry->key.low % GHOSTS];
+	uint64_t rank = entry->key.high / charge(entry);
+	int64_t now = cache->settings.now_ms();
+
+	if (now >= ghost->until_ms ||
+	    (ghost->key != entry->key.high && rank < ghost->rank))
+		*ghost =
+			(struct ghost){ entry->key.high, rank, now + GHOST_MS };
+	if (ghost->key == entry->key.high &&
+	    ++ghost->evictions == MANY_EVICTIONS)
+		cache->is_too_small = true;
 }
 
 static void evict(struct cache *cache)
@@ -114,6 +151,9 @@ static void evict(struct cache *cache)
 		if (cache->stats.bytes <= cache->settings.max_bytes &&
 		    !(expiry_ms && now - oldest->used_ms >= expiry_ms))
 			break;
+		if (cache->settings.too_small &&
+		    cache->stats.bytes > cache->settings.max_bytes)
+			note_eviction(cache, oldest);
 		unlist(cache, oldest);
 		cache->stats.evictions++;
 	}

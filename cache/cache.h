@@ -39,7 +39,9 @@ struct cache_loader {
 struct cache_settings {
 	size_t max_bytes;
 	int64_t expiry_ms;	 /* since the last use; 0 for never */
-	int64_t (*now_ms)(void); /* needed with an expiry */
+	int64_t (*now_ms)(void); /* needed with an expiry, or with the next */
+	/* Optional: told, unlocked, when the bound keeps evicting one value. */
+	void (*too_small)(void);
 };
 
 struct cache_stats {

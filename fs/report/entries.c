@@ -2,6 +2,7 @@
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/values.h"
+#include "model/manifest/entry_extras.h"
 #include "model/manifest/manifest_names.h"
 #include "model/scan/datafile.h"
 #include "model/scan/delete_index.h"
@@ -165,8 +166,7 @@ static int render_entries(const struct subject *subject, struct buffer *out,
 	TRY(manifest_names_find(subject->context, subject->snapshot,
 				subject->manifest, &names, &file, err));
 	return manifest_visit(subject->context, file,
-			      &(struct manifest_visitor){ .ordinal = UNKNOWN,
-							  .visit = put_line,
+			      &(struct manifest_visitor){ .visit = put_line,
 							  .context = &page },
 			      err);
 }
@@ -249,12 +249,10 @@ static int render_info(const struct subject *subject, struct buffer *out,
 	file = fileset_manifest_of(set, entry);
 
 	jwrite_open(&page.w, NULL, '{');
-	TRY(manifest_visit(
-		subject->context, file,
-		&(struct manifest_visitor){ .ordinal = entry->ordinal,
-					    .visit = put_members,
-					    .context = &page },
-		err));
+	TRY(entry_extras_visit(subject->context, file, entry,
+			       &(struct manifest_visitor){ .visit = put_members,
+							   .context = &page },
+			       err));
 	jwrite_text(&page.w, "manifest", file->path);
 	put_commit(&page.w, subject->metadata,
 		   table_context_snapshot_id(subject->context,

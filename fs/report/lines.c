@@ -139,6 +139,17 @@ static struct slice add_start(struct line_format *format,
 	return since(text, start);
 }
 
+struct line_starts line_format_add_starts(struct line_format *format,
+					  const struct line_layout *layout)
+{
+	struct line_starts starts;
+
+	for (enum change change = CHANGE_NONE; change <= CHANGE_INSERT;
+	     change++)
+		starts.of[change] = add_start(format, layout, change);
+	return starts;
+}
+
 int line_format_init(struct line_format *format,
 		     const struct line_layout *layout, struct error *err)
 {
@@ -156,9 +167,7 @@ int line_format_init(struct line_format *format,
 		calloc(format->cell_count + 1, sizeof(*format->before));
 	if (!format->before)
 		return error_memory(err);
-	for (enum change change = CHANGE_NONE; change <= CHANGE_INSERT;
-	     change++)
-		format->starts[change] = add_start(format, layout, change);
+	format->starts = line_format_add_starts(format, layout);
 	for (size_t i = 0; i < format->cell_count; i++) {
 		bool first = !i && !layout->lead;
 
@@ -189,7 +198,7 @@ static int join(const struct line_format *format,
 		const struct column_state *columns, size_t rows,
 		enum change change, struct buffer *out, struct error *err)
 {
-	const struct slice start = format->starts[change], end = format->end;
+	const struct slice start = format->starts.of[change], end = format->end;
 	const struct slice *before = format->before;
 	const char *fixed = format->text.data;
 	const size_t count = format->cell_count;

@@ -19,6 +19,11 @@ struct line_layout {
 	const struct snapshot *commit;	 /* for LEAD_COMMIT */
 };
 
+/* What a line starts with, by its change. */
+struct line_starts {
+	struct slice of[CHANGE_INSERT + 1];
+};
+
 /* Starts zeroed. Once set up, safe from several threads. */
 struct line_format {
 	enum text_style style;
@@ -26,7 +31,7 @@ struct line_format {
 	size_t cell_count; /* more than that where TSV spreads out a struct */
 	bool spreads;
 	struct buffer text; /* holds the pieces that follow */
-	struct slice starts[CHANGE_INSERT + 1]; /* of a line, by its change */
+	struct line_starts starts;
 	struct slice *before; /* each cell: a separator, and in JSON its key */
 	struct slice end;
 };
@@ -37,6 +42,10 @@ void lines_put_header(struct buffer *out, const struct line_layout *layout);
 MUST_CHECK int line_format_init(struct line_format *format,
 				const struct line_layout *layout,
 				struct error *err);
+
+/* Adds to its text the starts of another commit's lines. Check that text. */
+struct line_starts line_format_add_starts(struct line_format *format,
+					  const struct line_layout *layout);
 
 MUST_CHECK int lines_put(const struct line_format *format,
 			 const struct scan_rows *rows, struct buffer *out,

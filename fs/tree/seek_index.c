@@ -1,6 +1,8 @@
 #include "fs/tree/seek_index.h"
 
 #define SPACING_BYTES MIB
+/* Where sizing rendered nothing, `tail` should not render a megabyte. */
+#define SKIPPED_SPACING_BYTES (16 * KIB)
 
 static int build(void *value, const void *input, struct error *err)
 {
@@ -64,7 +66,8 @@ static int insert(struct seek_index *index, struct seek_point point,
 	       capacity = index->points.capacity;
 	struct seek_point *points;
 
-	if (point.offset - index->points.items[at - 1].offset < SPACING_BYTES)
+	if (point.offset - index->points.items[at - 1].offset <
+	    (point.was_skipped ? SKIPPED_SPACING_BYTES : SPACING_BYTES))
 		return 0;
 	TRY(vector_add(&index->points, err, point));
 	points = index->points.items;

@@ -11,6 +11,7 @@
 struct seek_point {
 	uint64_t offset;
 	struct feed_position position;
+	bool was_skipped; /* the length of what starts here was recalled */
 };
 
 struct seek_index {

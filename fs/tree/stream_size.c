@@ -53,6 +53,7 @@ static int advance(struct node *node, uint64_t enough, struct error *err)
 		err));
 	while (at.offset < enough && (rc = feed->next(feed, &chunk, err)) > 0) {
 		at.position = chunk.start;
+		at.was_skipped = chunk.skipped > 0;
 		if (!chunk.text.len && !chunk.skipped)
 			continue;
 		if ((rc = seek_index_offer(index, at, err)) < 0)

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "model/base/cancel.h"
+#include "model/base/log.h"
 #include "model/io/local.h"
 #include "model/io/location.h"
 
@@ -63,12 +64,24 @@ static int start_content_cache(struct environment *env, struct error *err)
 	return env->content ? 0 : error_memory(err);
 }
 
+void environment_advise_memory(void)
+{
+	static atomic_flag was_said = ATOMIC_FLAG_INIT;
+
+	if (!atomic_flag_test_and_set(&was_said))
+		log_problem("warning: the same files are being read again and "
+			    "again for want of room; raise memory= to make "
+			    "this faster");
+}
+
 int environment_start(struct environment *env, struct error *err)
 {
 	TRY(check_cache_names(&env->properties, err));
 	TRY(start_content_cache(env, err));
-	env->derived = cache_new(
-		(struct cache_settings){ .max_bytes = env->memory_bytes });
+	env->derived = cache_new((struct cache_settings){
+		.max_bytes = env->memory_bytes,
+		.now_ms = clock_steady_ms,
+		.too_small = environment_advise_memory });
 	if (!env->derived)
 		return error_memory(err);
 	return local_storage_new(&env->local, env, err);

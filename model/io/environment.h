@@ -47,5 +47,8 @@ MUST_CHECK int environment_permit(const struct environment *env,
  */
 bool environment_remap(const struct environment *env, struct buffer *location);
 
+/* Logs that `memory=` is too small for the work, the first time only. */
+void environment_advise_memory(void);
+
 void environment_drop_caches(const struct environment *env);
 void environment_release(struct environment *env);

@@ -50,36 +50,34 @@ static bool wants(const struct fileset_query *query,
 				   span_of(query->partition));
 }
 
-static int note_manifests(struct multiset *seen,
-			  const struct table_context *context,
-			  const struct manifest_list *list, struct error *err)
-{
-	for (size_t i = 0; list && i < list->files.count; i++) {
-		struct digest identity;
-
-		TRY(manifest_identity(context, &list->files.items[i], &identity,
-				      err));
-		TRY(multiset_add(seen, identity, err));
-	}
-	return 0;
-}
-
-/* Lists the wanted manifests of `list`, but none that `except` has too. */
+/*
+ * Lists the wanted manifests of `list`, but none that `except` has too. Most of
+ * those are found without a search, as a commit keeps the old rows in order.
+ */
 static int list_group(struct manifest_group *group,
 		      const struct fileset_query *query,
 		      const struct manifest_list *list,
 		      const struct manifest_list *except, struct error *err)
 {
 	SCOPED(multiset_release) struct multiset shared = { 0 };
+	const struct list_tails tails = manifest_list_tails(list, except);
+	struct digest identity = { 0 };
 
-	TRY(note_manifests(&shared, query->context, except, err));
+	for (size_t i = 0; except && i < except->files.count; i++) {
+		const struct manifest_file *file = &except->files.items[i];
+
+		if (i >= tails.in_second[file->holds_deletes])
+			continue;
+		TRY(manifest_identity(query->context, file, &identity, err));
+		TRY(multiset_add(&shared, identity, err));
+	}
 	for (size_t i = list ? list->files.count : 0; i-- > 0;) {
 		const struct manifest_file *file = &list->files.items[i];
-		struct digest identity = { 0 };
 
-		if (!wants(query, file))
+		if (i >= tails.in_first[file->holds_deletes] ||
+		    !wants(query, file))
 			continue;
-		if (except)
+		if (shared.counts.count)
 			TRY(manifest_identity(query->context, file, &identity,
 					      err));
 		if (!multiset_take(&shared, identity))

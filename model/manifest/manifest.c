@@ -173,27 +173,14 @@ static int visit_entries(const struct input *in, const char *location,
 	struct manifest_reader reader = { .arena = &arena,
 					  .metrics_of = visitor->metrics_of };
 	struct manifest_entry entry;
+	int more;
 
 	TRY(manifest_reader_open(&reader, in->context, in->file, location,
 				 err));
-	for (int64_t i = 0;; i++) {
-		bool wanted =
-			visitor->ordinal == UNKNOWN || visitor->ordinal == i;
-		int more = manifest_reader_next(&reader, wanted, &entry, err);
-
-		if (more == 0 && visitor->ordinal >= i)
-			return error_damaged(
-				err, "it has changed since it was listed");
-		if (more <= 0)
-			return more;
-		if (wanted)
-			TRY(visitor->visit(visitor->context, &entry,
-					   &reader.extras, err));
-		if (visitor->ordinal == i) {
-			reader.records.sound = true;
-			return 0;
-		}
-	}
+	while ((more = manifest_reader_next(&reader, true, &entry, err)) > 0)
+		TRY(visitor->visit(visitor->context, &entry, &reader.extras,
+				   err));
+	return more;
 }
 
 int manifest_visit(const struct table_context *context,

@@ -40,8 +40,6 @@ size_t manifest_group_threads(const struct manifest_group *group,
 void manifest_group_release(struct manifest_group *group);
 
 struct manifest_visitor {
-	/* Decodes only the entry at this place fully, if not UNKNOWN. */
-	int64_t ordinal;
 	const struct field *metrics_of; /* optional, as a reader's */
 	int (*visit)(void *context, const struct manifest_entry *entry,
 		     const struct entry_extras *extras, struct error *err);

@@ -134,8 +134,7 @@ static int build(void *value, const void *input, struct error *err)
 		.field = in->field,
 		.is_top_level = column && column->parent->id == FIELD_NO_ID,
 	};
-	const struct manifest_visitor visitor = { .ordinal = UNKNOWN,
-						  .metrics_of = in->field,
+	const struct manifest_visitor visitor = { .metrics_of = in->field,
 						  .visit = collect,
 						  .context = &c };
 

@@ -289,3 +289,44 @@ int manifest_list_get(const struct table_context *context,
 	return get(&(struct input){ .context = context, .snapshot = snapshot },
 		   out, err);
 }
+
+static bool is_same_row(const struct manifest_file *a,
+			const struct manifest_file *b)
+{
+	return span_equal(a->path, b->path) && a->length == b->length &&
+	       a->spec_id == b->spec_id &&
+	       a->sequence_number == b->sequence_number &&
+	       a->added_snapshot_id == b->added_snapshot_id &&
+	       a->first_row_id == b->first_row_id;
+}
+
+/* The last row of that kind before *end, which then ends just after it. */
+static const struct manifest_file *
+last_of_kind(const struct manifest_list *list, bool holds_deletes, size_t *end)
+{
+	while (*end &&
+	       list->files.items[*end - 1].holds_deletes != holds_deletes)
+		--*end;
+	return *end ? &list->files.items[*end - 1] : NULL;
+}
+
+struct list_tails manifest_list_tails(const struct manifest_list *first,
+				      const struct manifest_list *second)
+{
+	struct list_tails tails;
+
+	for (size_t kind = 0; kind < COUNT_OF(tails.in_first); kind++) {
+		size_t *x = &tails.in_first[kind], *y = &tails.in_second[kind];
+		const struct manifest_file *a, *b;
+
+		*x = first ? first->files.count : 0;
+		*y = second ? second->files.count : 0;
+		while (first && second && (a = last_of_kind(first, kind, x)) &&
+		       (b = last_of_kind(second, kind, y)) &&
+		       is_same_row(a, b)) {
+			--*x;
+			--*y;
+		}
+	}
+	return tails;
+}

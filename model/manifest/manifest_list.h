@@ -38,5 +38,14 @@ MUST_CHECK int manifest_list_get(const struct table_context *context,
 				 const struct manifest_list **out,
 				 struct error *err);
 
+/* Where in each of two lists the oldest rows that they share start, by kind. */
+struct list_tails {
+	size_t in_first[2], in_second[2]; /* of data, and of deletes */
+};
+
+/* Either may be NULL. */
+struct list_tails manifest_list_tails(const struct manifest_list *first,
+				      const struct manifest_list *second);
+
 /* The sum of `files` or `rows` over live entries, or UNKNOWN. */
 int64_t manifest_file_live(const int64_t counts[STATUS_KINDS]);

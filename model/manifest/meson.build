@@ -1,5 +1,6 @@
 sources += files(
   'avro_records.c',
+  'entry_extras.c',
   'field_ids.c',
   'file_pruning.c',
   'fileset.c',

@@ -49,9 +49,8 @@ static int classify(const struct table_context *context,
 {
 	const struct delete_target *target = entry->target;
 
-	*item = (struct delete_item){ entry, entry->partition->identity,
-				      positional,
-				      manifest_entry_identity(entry) };
+	item->scope = entry->partition->identity;
+	item->kind = positional;
 	if (entry->sequence_number < 0)
 		return unordered(entry, err);
 	if (entry->content == CONTENT_POSITION_DELETES) {
@@ -75,29 +74,60 @@ static int classify(const struct table_context *context,
 	return 0;
 }
 
+int delete_index_add(struct delete_index *index,
+		     const struct table_context *context,
+		     const struct fileset_cursor *at, struct lifetime life,
+		     struct error *err)
+{
+	const struct manifest_entry *entry = at->entry;
+	struct delete_item item = {
+		.entry = entry,
+		.origin = at->origin,
+		.life = life,
+		.identity = manifest_entry_identity(entry),
+		.left_in_group = 1,
+		.rows = manifest_entry_rows(entry),
+	};
+
+	TRY(classify(context, entry, &item, err));
+	if (entry->content == CONTENT_EQUALITY_DELETES)
+		index->keys += item.rows;
+	return vector_add(&index->items, err, item);
+}
+
+void delete_index_sort(struct delete_index *index)
+{
+	vector_sort(&index->items, compare_items);
+	for (size_t i = index->items.count; i-- > 0;) {
+		struct delete_item *item = &index->items.items[i];
+		const struct delete_item *later = item + 1;
+
+		item->first_birth = item->life.born;
+		item->last_change = item->life.died == FOREVER ?
+					    item->life.born :
+					    item->life.died;
+		if (i + 1 == index->items.count ||
+		    compare_groups(item, later) ||
+		    item->entry->target->data_file.len)
+			continue;
+		digest_sum(&item->identity, later->identity);
+		item->left_in_group += later->left_in_group;
+		item->rows += later->rows;
+		item->first_birth = MIN(item->first_birth, later->first_birth);
+		item->last_change = MAX(item->last_change, later->last_change);
+	}
+}
+
 static int build(void *value, const void *input, struct error *err)
 {
 	const struct fileset_query *query = input;
 	struct delete_index *index = value;
-	struct delete_item item, *items;
 
 	TRY(fileset_get(query, &index->files, err));
-	for (size_t i = 0; i < index->files->entries.count; i++) {
-		TRY(classify(query->context, index->files->entries.items[i],
-			     &item, err));
-		TRY(vector_add(&index->items, err, item));
-	}
-	vector_sort(&index->items, compare_items);
-	items = index->items.items;
-	for (size_t i = index->items.count; i-- > 0;) {
-		items[i].left_in_group = 1;
-		if (i + 1 < index->items.count &&
-		    !compare_groups(&items[i], &items[i + 1]) &&
-		    !items[i].entry->target->data_file.len) {
-			items[i].left_in_group += items[i + 1].left_in_group;
-			digest_sum(&items[i].identity, items[i + 1].identity);
-		}
-	}
+	for (struct fileset_cursor at = { index->files }; fileset_next(&at);)
+		TRY(delete_index_add(index, query->context, &at,
+				     (struct lifetime){ 0, FOREVER }, err));
+	delete_index_sort(index);
 	index->memo.bytes = vector_bytes(&index->items);
 	return 0;
 }
@@ -162,7 +192,8 @@ static size_t first_that_applies(const struct delete_group *group,
 	return low;
 }
 
-static int add_group(struct delete_match *match, struct delete_group group,
+static int add_group(const struct delete_index *index,
+		     struct delete_match *match, struct delete_group group,
 		     struct error *err)
 {
 	const struct delete_item *first = &group.items[group.first];
@@ -172,7 +203,8 @@ static int add_group(struct delete_match *match, struct delete_group group,
 		return vector_add(&match->equalities, err, group);
 	}
 	/* A vector holds all of its data file's earlier position deletes. */
-	if (manifest_entry_is_vector(first->entry) != match->has_vector) {
+	if (!index->spans_snapshots &&
+	    manifest_entry_is_vector(first->entry) != match->has_vector) {
 		if (match->has_vector)
 			return 0;
 		match->has_vector = true;
@@ -223,7 +255,7 @@ static int match_scope(const struct delete_index *index, struct digest scope,
 			continue;
 		if (named.len)
 			TRY(check_partition(item->entry, data, err));
-		TRY(add_group(match, group, err));
+		TRY(add_group(index, match, group, err));
 	}
 	return 0;
 }

@@ -4,15 +4,35 @@
  */
 #pragma once
 
-#include "model/manifest/fileset.h"
+#include "model/manifest/fileset_cursor.h"
+
+/*
+ * The snapshots that have a file, where several in a row are planned together
+ * and numbered from 0: from `born` up to, but without, `died`.
+ */
+struct lifetime {
+	uint32_t born, died;
+};
+
+#define FOREVER UINT32_MAX
+
+static inline bool lifetime_has(struct lifetime life, uint32_t snapshot)
+{
+	return life.born <= snapshot && snapshot < life.died;
+}
 
 struct delete_item {
 	const struct manifest_entry *entry;
+	struct entry_origin origin;
+	struct lifetime life;
 	struct digest scope; /* one data file, one partition, or zero for all */
 	struct digest kind;  /* zero, or the set of equality columns */
 	/* Of this item and the later ones of its group. */
 	struct digest identity;
 	size_t left_in_group;
+	uint64_t rows;	      /* as recorded */
+	uint32_t first_birth; /* the earliest `born` */
+	uint32_t last_change; /* the latest `born`, or `died` that comes */
 };
 
 /* Delete files of one scope and kind, oldest first, that are read as one. */
@@ -26,6 +46,9 @@ struct delete_index {
 	struct memo memo;
 	const struct fileset *files;
 	VECTOR(struct delete_item) items; /* by scope, kind and age */
+	uint64_t keys; /* the recorded rows of all equality delete files */
+	/* A vector then stands for older position deletes only in its life. */
+	bool spans_snapshots;
 };
 
 /* The deletes that apply to one data file. Starts zeroed. */
@@ -41,6 +64,16 @@ MUST_CHECK int delete_index_get(const struct table_context *context,
 				const struct snapshot *snapshot,
 				const struct delete_index **out,
 				struct error *err);
+
+/*
+ * For an index of the caller's own, which starts zeroed and borrows its
+ * entries: add each file, and then sort. It ends with its `items`.
+ */
+MUST_CHECK int delete_index_add(struct delete_index *index,
+				const struct table_context *context,
+				const struct fileset_cursor *at,
+				struct lifetime life, struct error *err);
+void delete_index_sort(struct delete_index *index);
 
 /* Replaces `match`, which borrows from the index. `index` may be NULL. */
 MUST_CHECK int delete_index_match(const struct delete_index *index,

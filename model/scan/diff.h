@@ -16,6 +16,9 @@ struct fileset_query diff_files(const struct diff_query *query,
 				enum change change,
 				enum fileset_content content);
 
+/* Covers all that its rows depend on. */
+struct digest diff_identity(const struct diff_query *query);
+
 /* Holds a plan, until memo_drop(): the deletes, and then the inserts. */
 MUST_CHECK int diff_get(const struct diff_query *query, const struct scan **out,
 			struct error *err);

@@ -2,14 +2,16 @@
 
 #include "model/base/parallel.h"
 #include "model/scan/digest_table.h"
-#include "model/scan/pipeline.h"
+#include "model/scan/merged_pipeline.h"
 #include "model/scan/spool.h"
 
 /* A slot's value counts the copies of a row that the other side still has. */
 #define NONE_LEFT 1
 
 struct matcher {
-	const struct scan *scan;
+	struct scan scan; /* borrows the tasks of commits with both changes */
+	enum change
+		wanted; /* the side whose survivors count, or none for both */
 	struct spool spool;
 	size_t table_rows; /* distinct ones, for each thread */
 
@@ -25,9 +27,13 @@ struct pass {
 	uint64_t slice, slices;
 };
 
-static int digest_rows(const void *scan, const struct scan_rows *rows,
+static int digest_rows(const void *context, const struct scan_rows *rows,
 		       struct buffer *out, struct error *err)
 {
+	const struct scan *scan = context;
+	/* Rows of different commits must not cancel each other. */
+	uint64_t commit = scan->tasks.items[rows->start.task].commit;
+	const struct digest salt = { hash_number(commit), commit };
 	struct spool_record *records =
 		buffer_resize(out, rows->rows.count * sizeof(*records));
 	const struct digest *digests;
@@ -35,44 +41,27 @@ static int digest_rows(const void *scan, const struct scan_rows *rows,
 	if (!records)
 		return error_memory(err);
 	TRY(row_digest(&rows->rows,
-		       (struct row_key){ NULL, ((const struct scan *)scan)
-						       ->columns.child_count },
+		       (struct row_key){ NULL, scan->columns.child_count },
 		       rows->scratch, err));
 	digests = buffer_items(rows->scratch);
-	for (size_t i = 0; i < rows->rows.count; i++)
+	for (size_t i = 0; i < rows->rows.count; i++) {
 		records[i] = (struct spool_record){
 			digests[i], (uint32_t)rows->start.task,
 			(uint32_t)(rows->start.row + rows->rows.slots[i])
 		};
+		digest_sum(&records[i].digest, salt);
+	}
 	return 0;
-}
-
-static int read_rows(struct matcher *m, struct error *err)
-{
-	SCOPED(pipeline_release) struct pipeline *pipeline = NULL;
-	struct scan_chunk chunk = { 0 };
-	int rc = pipeline_new(&pipeline, m->scan, (struct scan_position){ 0 },
-			      (struct scan_sink){ .convert = digest_rows,
-						  .context = m->scan },
-			      err);
-
-	while (rc >= 0 && (rc = pipeline_next(pipeline, &chunk, err)) > 0)
-		rc = spool_add(&m->spool, buffer_items(&chunk.bytes),
-			       chunk.bytes.len / sizeof(struct spool_record),
-			       err);
-	buffer_release(&chunk.bytes);
-	return rc;
 }
 
 static bool in_slice(const struct pass *pass, const struct spool_record *record)
 {
-	return (record->digest.high / SPOOL_BUCKETS & (pass->slices - 1)) ==
-	       pass->slice;
+	return spool_slice(record, pass->slices) == pass->slice;
 }
 
 static bool on_side(const struct pass *pass, const struct spool_record *record)
 {
-	return pass->matcher->scan->tasks.items[record->task].change ==
+	return pass->matcher->scan.tasks.items[record->task].change ==
 	       pass->side;
 }
 
@@ -150,6 +139,8 @@ static int match_bucket(void *context, size_t index, struct error *err)
 			     .side = index % 2 ? CHANGE_INSERT : CHANGE_DELETE,
 			     .slices = 1 };
 
+	if (pass.matcher->wanted && pass.matcher->wanted != pass.side)
+		return 0;
 	while (pass.slice < pass.slices) {
 		int rc = match_slice(&pass, index / 2, err);
 
@@ -166,45 +157,112 @@ static int match_bucket(void *context, size_t index, struct error *err)
 	return 0;
 }
 
-static int match(struct matcher *m, size_t threads, struct error *err)
+static int match(struct matcher *m, struct error *err)
 {
-	TRY(read_rows(m, err));
-	return parallel_for(2 * SPOOL_BUCKETS,
-			    m->spool.buckets[0].count > 100 ? threads : 1,
-			    match_bucket, m, err);
+	const struct environment *env = m->scan.context->io.env;
+	const struct scan_sink sink = { .convert = digest_rows,
+					.context = &m->scan };
+	const struct filter *filter = selection_filter(m->scan.selection);
+	int rc;
+
+	if (filter && expression_is_false(filter->expression))
+		return 0;
+	m->spool = (struct spool){ .max_bytes = env->memory_bytes / 4 };
+	rc = merged_pipeline_spool(&m->scan, sink, &m->spool, err);
+	if (rc == 0)
+		rc = parallel_for(
+			2 * SPOOL_BUCKETS,
+			m->spool.buckets[0].count > 100 ? env->threads : 1,
+			match_bucket, m, err);
+	spool_release(&m->spool);
+	return rc;
+}
+
+/* With `_change_type`, each side is that side of the diff under its filter. */
+static int match_sides(struct matcher *m, struct error *err)
+{
+	const struct selection *selection = m->scan.selection;
+
+	if (selection_for(selection, CHANGE_DELETE) == selection)
+		return match(m, err);
+	for (m->wanted = CHANGE_DELETE; m->wanted <= CHANGE_INSERT;
+	     m->wanted++) {
+		m->scan.selection = selection_for(selection, m->wanted);
+		TRY(match(m, err));
+	}
+	return 0;
+}
+
+/* Moves *end past the next commit's tasks. True if they have both changes. */
+static bool pass_commit(const struct scan *scan, size_t *end)
+{
+	const struct scan_task *tasks = scan->tasks.items,
+			       *first = tasks + *end;
+
+	while (*end < scan->tasks.count && tasks[*end].commit == first->commit)
+		++*end;
+	return first->change != tasks[*end - 1].change;
+}
+
+static void keep_survivors(struct scan *scan, roaring_bitmap_t **survivors)
+{
+	size_t kept = 0;
+
+	for (size_t at = 0, end = 0; at < scan->tasks.count;) {
+		bool was_matched = pass_commit(scan, &end);
+
+		for (; at < end; at++) {
+			struct scan_task task = scan->tasks.items[at];
+
+			if (was_matched) {
+				scan_task_release(&task);
+				task = (struct scan_task){
+					.entry = task.entry,
+					.only = *survivors++,
+					.commit = task.commit,
+					.change = task.change,
+					.revisit = true,
+				};
+			}
+			if (task.only || !was_matched)
+				scan->tasks.items[kept++] = task;
+		}
+	}
+	scan->tasks.count = kept;
+}
+
+static int find_survivors_of(struct matcher *m, const struct scan *scan,
+			     struct error *err)
+{
+	for (size_t at = 0, end = 0; at < scan->tasks.count; at = end) {
+		bool has_both = pass_commit(scan, &end);
+
+		for (; has_both && at < end; at++)
+			TRY(vector_add(&m->scan.tasks, err,
+				       scan->tasks.items[at]));
+	}
+	if (!m->scan.tasks.count)
+		return 0;
+	m->survivors = calloc(m->scan.tasks.count, sizeof(*m->survivors));
+	return m->survivors ? match_sides(m, err) : error_memory(err);
 }
 
 int diff_match(struct scan *scan, struct error *err)
 {
 	const struct environment *env = scan->context->io.env;
 	struct matcher m = {
-		.scan = scan,
-		.spool.max_bytes = env->memory_bytes / 4,
+		.scan = scan_without_tasks(scan),
 		.table_rows =
 			MAX(env->memory_bytes / 8 / env->threads, 256 * KIB) /
 			(3 * sizeof(struct digest_slot)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.survivors = calloc(scan->tasks.count, sizeof(*m.survivors)),
 	};
-	size_t kept = 0;
-	int rc;
+	int rc = find_survivors_of(&m, scan, err);
 
-	if (!m.survivors)
-		return error_memory(err);
-	rc = match(&m, env->threads, err);
-	spool_release(&m.spool);
-	for (size_t i = 0; i < scan->tasks.count; i++) {
-		struct scan_task task = scan->tasks.items[i];
-
-		bitmap_free(task.only);
-		if (m.survivors[i])
-			scan->tasks.items[kept++] =
-				(struct scan_task){ .entry = task.entry,
-						    .only = m.survivors[i],
-						    .change = task.change,
-						    .revisit = true };
-	}
-	scan->tasks.count = kept;
+	/* After a failure too, so that the scan frees them. */
+	if (m.survivors)
+		keep_survivors(scan, m.survivors);
 	free(m.survivors);
+	vector_release(&m.scan.tasks);
 	return rc;
 }

@@ -4,8 +4,9 @@
 #include "model/scan/scan.h"
 
 /*
- * Reads every task once, and narrows each to the rows that the other side does
- * not have. The Nth copy of a row on one side cancels the Nth on the other, so
- * the result depends on neither threads nor memory.
+ * Reads the tasks of each commit that both deletes and inserts, and narrows
+ * each to the rows that the commit's other side does not have. The Nth copy of
+ * a row on one side cancels the Nth on the other, so the result depends on
+ * neither threads nor memory.
  */
 MUST_CHECK int diff_match(struct scan *scan, struct error *err);

@@ -20,12 +20,17 @@ struct position_file {
 	VECTOR(struct removal) removals; /* by the data file's number */
 };
 
+struct listed_removal {
+	const struct removal *removal;
+	size_t newer_files; /* in its group, which thus tells whose it is */
+};
+
 /* The removals of a group of delete files, sorted for searching. A memo. */
 struct position_table {
 	struct memo memo;
 	const struct position_file **files;
 	size_t file_count;
-	VECTOR(const struct removal *) removals;
+	VECTOR(struct listed_removal) removals;
 };
 
 struct file_input {
@@ -42,6 +47,18 @@ void bitmap_free(roaring_bitmap_t *bitmap)
 {
 	if (bitmap)
 		roaring_bitmap_free(bitmap);
+}
+
+int bitmap_add(roaring_bitmap_t **to, const roaring_bitmap_t *rows,
+	       struct error *err)
+{
+	if (!rows || roaring_bitmap_is_empty(rows))
+		return 0;
+	if (*to)
+		roaring_bitmap_or_inplace(*to, rows);
+	else
+		*to = roaring_bitmap_copy(rows);
+	return *to ? 0 : error_memory(err);
 }
 
 size_t bitmap_bytes(const roaring_bitmap_t *bitmap)
@@ -147,9 +164,9 @@ static int compare_paths(struct span a, struct span b)
 
 static int compare_removals(const void *a, const void *b)
 {
-	const struct removal *const *x = a, *const *y = b;
+	const struct listed_removal *x = a, *y = b;
 
-	return compare_paths((*x)->data_file, (*y)->data_file);
+	return compare_paths(x->removal->data_file, y->removal->data_file);
 }
 
 static int build_table(void *value, const void *input, struct error *err)
@@ -167,8 +184,11 @@ static int build_table(void *value, const void *input, struct error *err)
 			 err));
 	for (size_t i = 0; i < count; i++)
 		for (size_t k = 0; k < table->files[i]->removals.count; k++)
-			TRY(vector_add(&table->removals, err,
-				       &table->files[i]->removals.items[k]));
+			TRY(vector_add(
+				&table->removals, err,
+				(struct listed_removal){
+					&table->files[i]->removals.items[k],
+					count - 1 - i }));
 	vector_sort(&table->removals, compare_removals);
 	table->memo.bytes =
 		vector_bytes(&table->removals) + count * sizeof(*table->files);
@@ -185,46 +205,49 @@ static void clear_table(void *value)
 	vector_release(&table->removals);
 }
 
-static void collect(const struct position_table *table,
-		    const struct manifest_entry *data, roaring_bitmap_t *rows)
+static int visit_table(const struct position_table *table,
+		       const struct delete_group *group,
+		       const struct manifest_entry *data,
+		       const struct position_visitor *visitor,
+		       struct error *err)
 {
+	const struct listed_removal *listed = table->removals.items;
+	struct span path = manifest_entry_path(data);
 	size_t low = 0, high = table->removals.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (compare_paths(table->removals.items[middle]->data_file,
-				  manifest_entry_path(data)) < 0)
+		if (compare_paths(listed[middle].removal->data_file, path) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	for (; low < table->removals.count; low++) {
-		const struct removal *removal = table->removals.items[low];
+		const struct removal *removal = listed[low].removal;
+		size_t item = group->count - 1 - listed[low].newer_files;
 
-		if (compare_paths(removal->data_file,
-				  manifest_entry_path(data)))
+		if (compare_paths(removal->data_file, path))
 			break;
 		if (removal->sequence_number >= data->sequence_number &&
-		    location_same_file(removal->data_file,
-				       manifest_entry_path(data)))
-			roaring_bitmap_or_inplace(rows, removal->rows);
+		    location_same_file(removal->data_file, path))
+			TRY(visitor->visit(visitor->context,
+					   &group->items[item], removal->rows,
+					   err));
 	}
+	return 0;
 }
 
-int position_deletes_of(roaring_bitmap_t **out,
-			const struct table_context *context,
-			const struct delete_match *match,
-			const struct manifest_entry *data,
-			struct memo_holds *used, struct error *err)
+int position_deletes_visit(const struct table_context *context,
+			   const struct delete_match *match,
+			   const struct manifest_entry *data,
+			   const struct position_visitor *visitor,
+			   struct error *err)
 {
 	static const struct memo_kind kind = { "position table",
 					       sizeof(struct position_table),
 					       build_table, clear_table };
-	SCOPED(bitmap_release) roaring_bitmap_t *rows = roaring_bitmap_create();
 
-	if (!rows)
-		return error_memory(err);
 	for (size_t i = 0; i < match->positions.count; i++) {
 		const struct delete_source source = {
 			.context = context, .group = match->positions.items[i]
@@ -233,9 +256,33 @@ int position_deletes_of(roaring_bitmap_t **out,
 
 		TRY(delete_group_get(&kind, context->place, source, &table,
 				     err));
-		TRY(memo_holds_add(used, table, err));
-		collect(table, data, rows);
+		TRY(memo_holds_add(visitor->used, table, err));
+		TRY(visit_table(table, &source.group, data, visitor, err));
 	}
+	return 0;
+}
+
+static int unite(void *all, const struct delete_item *item,
+		 const roaring_bitmap_t *rows, struct error *err)
+{
+	(void)item;
+	(void)err;
+	roaring_bitmap_or_inplace(all, rows);
+	return 0;
+}
+
+int position_deletes_of(roaring_bitmap_t **out,
+			const struct table_context *context,
+			const struct delete_match *match,
+			const struct manifest_entry *data,
+			struct memo_holds *used, struct error *err)
+{
+	SCOPED(bitmap_release) roaring_bitmap_t *rows = roaring_bitmap_create();
+	const struct position_visitor visitor = { unite, rows, used };
+
+	if (!rows)
+		return error_memory(err);
+	TRY(position_deletes_visit(context, match, data, &visitor, err));
 	*out = rows;
 	rows = NULL;
 	return 0;

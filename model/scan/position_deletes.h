@@ -15,6 +15,25 @@ MUST_CHECK int position_deletes_of(roaring_bitmap_t **out,
 				   const struct manifest_entry *data,
 				   struct memo_holds *used, struct error *err);
 
+struct position_visitor {
+	/* `rows`, which one delete file removes, are lent while `used` is. */
+	int (*visit)(void *context, const struct delete_item *item,
+		     const roaring_bitmap_t *rows, struct error *err);
+	void *context;
+	struct memo_holds *used;
+};
+
+/* The same rows, a delete file at a time. */
+MUST_CHECK int position_deletes_visit(const struct table_context *context,
+				      const struct delete_match *match,
+				      const struct manifest_entry *data,
+				      const struct position_visitor *visitor,
+				      struct error *err);
+
+/* Unites two sets of rows, where NULL stands for the empty one. */
+MUST_CHECK int bitmap_add(roaring_bitmap_t **to, const roaring_bitmap_t *rows,
+			  struct error *err);
+
 /* Accepts NULL. */
 void bitmap_free(roaring_bitmap_t *bitmap);
 DEFINE_RELEASE(bitmap_release, roaring_bitmap_t, bitmap_free)

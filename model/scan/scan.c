@@ -2,6 +2,7 @@
 
 #include "model/scan/datafile.h"
 #include "model/scan/equality_deletes.h"
+#include "model/scan/key_batches.h"
 
 void scan_init(struct scan *scan, const struct table_context *context,
 	       const struct schema *schema, const struct selection *selection)
@@ -27,11 +28,37 @@ int scan_keep_files(struct scan *scan, const struct fileset_query *query,
 	return memo_holds_add(&scan->held, *out, err);
 }
 
-int scan_keep_deletes(struct scan *scan, const struct snapshot *snapshot,
-		      const struct delete_index **out, struct error *err)
+int scan_add_files(struct scan *scan, const struct fileset *set,
+		   const struct snapshot *snapshot, struct scan_task task,
+		   struct error *err)
 {
-	TRY(delete_index_get(scan->context, snapshot, out, err));
-	return memo_holds_add(&scan->held, *out, err);
+	if (!set->entries.count)
+		return 0;
+	if (set->entries.items[0]->content == CONTENT_DATA) {
+		TRY(delete_index_get(scan->context, snapshot, &task.live_under,
+				     err));
+		TRY(memo_holds_add(&scan->held, task.live_under, err));
+	}
+	for (size_t i = 0; i < set->entries.count; i++) {
+		task.entry = set->entries.items[i];
+		TRY(vector_add(&scan->tasks, err, task));
+	}
+	return key_batches_plan(scan, set, err);
+}
+
+void scan_count_bytes(struct scan *scan)
+{
+	scan->memo.bytes = vector_bytes(&scan->tasks) +
+			   vector_bytes(&scan->held) + scan->arena.bytes;
+	for (size_t i = 0; i < scan->tasks.count; i++)
+		scan->memo.bytes += bitmap_bytes(scan->tasks.items[i].only) +
+				    bitmap_bytes(scan->tasks.items[i].except);
+}
+
+void scan_task_release(struct scan_task *task)
+{
+	bitmap_free(task->only);
+	bitmap_free(task->except);
 }
 
 void scan_clear(void *value)
@@ -39,8 +66,8 @@ void scan_clear(void *value)
 	struct scan *scan = value;
 
 	for (size_t i = 0; i < scan->tasks.count; i++)
-		bitmap_free(scan->tasks.items[i].only);
-
+		scan_task_release(&scan->tasks.items[i]);
+	key_batches_release(scan->batches);
 	vector_release(&scan->tasks);
 	memo_holds_release(&scan->held);
 	arena_release(&scan->arena);
@@ -66,7 +93,6 @@ static int build(void *value, const void *input, struct error *err)
 {
 	const struct scan_query *query = input;
 	struct fileset_query files = query->files;
-	const struct delete_index *deletes = NULL;
 	const struct fileset *set;
 	struct scan *scan = value;
 
@@ -74,19 +100,12 @@ static int build(void *value, const void *input, struct error *err)
 	files.content = files.file ? FILES_ALL : FILES_DATA;
 	files.filter = selection_filter(query->selection);
 	TRY(scan_keep_files(scan, &files, &set, err));
-	if (set->entries.count &&
-	    set->entries.items[0]->content != CONTENT_DATA) {
-		if (!query->selection)
-			TRY(describe_deletes(scan, set->entries.items[0], err));
-	} else if (set->entries.count || !files.filter) {
-		TRY(scan_keep_deletes(scan, files.snapshot, &deletes, err));
-	}
-	for (size_t i = 0; i < set->entries.count; i++)
-		TRY(vector_add(
-			&scan->tasks, err,
-			(struct scan_task){ .entry = set->entries.items[i],
-					    .live_under = deletes }));
-	scan->memo.bytes = vector_bytes(&scan->tasks) + scan->arena.bytes;
+	if (set->entries.count && !query->selection &&
+	    set->entries.items[0]->content != CONTENT_DATA)
+		TRY(describe_deletes(scan, set->entries.items[0], err));
+	TRY(scan_add_files(scan, set, files.snapshot, (struct scan_task){ 0 },
+			   err));
+	scan_count_bytes(scan);
 	return 0;
 }
 

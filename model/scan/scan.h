@@ -8,11 +8,14 @@
 struct scan_task {
 	const struct manifest_entry *entry;
 	const struct delete_index *live_under;
-	const struct delete_index *dead_under;
-	roaring_bitmap_t *only; /* owned by the scan */
+	/* Optional: where to find what that index's equality deletes remove. */
+	const struct batched_file *batched;
+	roaring_bitmap_t *only, *except; /* owned by the scan */
+	uint32_t commit; /* in a changelog, whose change it is */
 	enum change change;
 	/* An earlier read has settled `only`, so no filter need be applied. */
 	bool revisit;
+	bool keys_were_read; /* so the file has been counted as scanned */
 };
 
 /* A memo. */
@@ -30,6 +33,7 @@ struct scan {
 	bool is_counted;
 	uint64_t row_count; /* if so */
 
+	struct key_batch *batches;
 	struct memo_holds held; /* the memos that tasks point into */
 	struct arena arena;
 };
@@ -62,7 +66,18 @@ scan_task_filter(const struct scan *scan, const struct scan_task *task)
 							      task->change));
 }
 
-/* For planners. What the two getters give is held as long as the scan. */
+/* A plan that borrows all but its tasks, which the caller fills in and ends. */
+static inline struct scan scan_without_tasks(const struct scan *scan)
+{
+	return (struct scan){ .context = scan->context,
+			      .schema = scan->schema,
+			      .selection = scan->selection,
+			      .columns = scan->columns,
+			      .wanted = scan->wanted,
+			      .requires_nothing = scan->requires_nothing };
+}
+
+/* For planners. What scan_keep_files() gives is held as long as the scan. */
 void scan_init(struct scan *scan, const struct table_context *context,
 	       const struct schema *schema, const struct selection *selection);
 
@@ -72,8 +87,14 @@ MUST_CHECK int scan_make_optional(struct scan *scan, struct error *err);
 MUST_CHECK int scan_keep_files(struct scan *scan,
 			       const struct fileset_query *query,
 			       const struct fileset **out, struct error *err);
-MUST_CHECK int scan_keep_deletes(struct scan *scan,
-				 const struct snapshot *snapshot,
-				 const struct delete_index **out,
-				 struct error *err);
+
+/* Gives an empty scan a task like `task` for the live rows of each file. */
+MUST_CHECK int scan_add_files(struct scan *scan, const struct fileset *set,
+			      const struct snapshot *snapshot,
+			      struct scan_task task, struct error *err);
+
+/* Tells the cache what a finished plan owns. */
+void scan_count_bytes(struct scan *scan);
+
+void scan_task_release(struct scan_task *task);
 void scan_clear(void *value);

@@ -1,6 +1,6 @@
 #include "model/scan/scan_count.h"
 
-#include "model/scan/pipeline.h"
+#include "model/scan/merged_pipeline.h"
 
 struct limit_query {
 	const struct scan *whole;
@@ -15,21 +15,16 @@ static int visit_rows(const struct scan *scan,
 				  struct error *err),
 		      void *context, struct error *err)
 {
-	struct scan bare = { .context = scan->context,
-			     .schema = scan->schema,
-			     .selection = scan->selection,
-			     .columns = scan->columns,
-			     .wanted = scan->wanted,
-			     .requires_nothing = scan->requires_nothing,
-			     .tasks = scan->tasks };
-	SCOPED(pipeline_release) struct pipeline *pipeline = NULL;
+	struct scan bare = scan_without_tasks(scan);
+	SCOPED(merged_pipeline_release) struct merged_pipeline *pipeline = NULL;
 	struct scan_chunk chunk = { 0 };
 	int rc = 1;
 
+	bare.tasks = scan->tasks;
 	bare.columns.child_count = bare.wanted.child_count = 0;
-	TRY(pipeline_new(&pipeline, &bare, (struct scan_position){ 0 },
-			 (struct scan_sink){ .convert = convert }, err));
-	while (rc > 0 && (rc = pipeline_next(pipeline, &chunk, err)) > 0)
+	TRY(merged_pipeline_new(&pipeline, &bare, (struct scan_position){ 0 },
+				(struct scan_sink){ .convert = convert }, err));
+	while (rc > 0 && (rc = merged_pipeline_next(pipeline, &chunk, err)) > 0)
 		rc = chunk.bytes.len ? take(context, &chunk, err) : 1;
 	buffer_release(&chunk.bytes);
 	return rc;
@@ -94,6 +89,7 @@ static int keep_positions(void *context, const struct scan_chunk *chunk,
 	if (!scan->tasks.count || l->last_task != chunk->start.task)
 		TRY(vector_add(&scan->tasks, err,
 			       (struct scan_task){ .entry = whole->entry,
+						   .commit = whole->commit,
 						   .change = whole->change,
 						   .revisit = true }));
 	l->last_task = chunk->start.task;
@@ -119,11 +115,9 @@ static int build(void *value, const void *input, struct error *err)
 	TRY(memo_holds_add(&scan->held, memo_hold(whole), err));
 	if (l.query.limit)
 		TRY(visit_rows(whole, put_positions, keep_positions, &l, err));
-	scan->memo.bytes = vector_bytes(&scan->tasks);
-	for (size_t i = 0; i < scan->tasks.count; i++) {
+	for (size_t i = 0; i < scan->tasks.count; i++)
 		roaring_bitmap_run_optimize(scan->tasks.items[i].only);
-		scan->memo.bytes += bitmap_bytes(scan->tasks.items[i].only);
-	}
+	scan_count_bytes(scan);
 	return 0;
 }
 

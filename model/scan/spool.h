@@ -37,6 +37,22 @@ MUST_CHECK int spool_add(struct spool *spool,
 			 const struct spool_record *records, size_t count,
 			 struct error *err);
 
+static inline uint64_t spool_count(const struct spool *spool)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < SPOOL_BUCKETS; i++)
+		count += spool->buckets[i].count;
+	return count;
+}
+
+/* Cuts a bucket that is too large into `slices`, a power of two. */
+static inline uint64_t spool_slice(const struct spool_record *record,
+				   uint64_t slices)
+{
+	return record->digest.high / SPOOL_BUCKETS & (slices - 1);
+}
+
 /* Gives a bucket's records in the order they were added, some at a time. */
 MUST_CHECK int spool_read(const struct spool *spool, size_t bucket,
 			  int (*visit)(void *context,

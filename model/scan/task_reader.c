@@ -3,13 +3,13 @@
 #include "model/base/stats.h"
 #include "model/format/part_index.h"
 #include "model/scan/filter_rows.h"
+#include "model/scan/key_batches.h"
 
 /* What is known of a row. */
 enum {
 	DELETED = 1,
-	DELETED_BY_OTHER = 2,
-	LISTED = 4,
-	FILTERED_OUT = 8
+	LISTED = 2,
+	FILTERED_OUT = 4
 };
 
 static int want_column(struct task_reader *reader, struct field column,
@@ -40,17 +40,20 @@ static int want_key_columns(struct task_reader *reader,
 	return 0;
 }
 
-static int load_deletes(struct task_reader *reader, const struct scan *scan,
-			const struct delete_index *index,
-			struct task_deletes *out, struct error *err)
+static int load_deletes(struct task_reader *reader, struct error *err)
 {
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
+	const struct scan *scan = reader->scan;
+	const struct scan_task *task = reader->task;
+	struct task_deletes *out = &reader->live_under;
 
-	TRY(delete_index_match(index, reader->task->entry, &match, err));
+	TRY(delete_index_match(task->live_under, task->entry, &match, err));
 	if (match.positions.count)
 		TRY(position_deletes_of(&out->positions, scan->context, &match,
-					reader->task->entry, &out->sources,
-					err));
+					task->entry, &out->sources, err));
+	TRY(bitmap_add(&out->positions, task->except, err));
+	if (task->batched)
+		return key_batch_add_dead(task->batched, &out->positions, err);
 	for (size_t i = 0; i < match.equalities.count; i++) {
 		TRY(vector_add(&out->equalities, err, NULL));
 		TRY(equality_table_get(scan->context, scan->schema,
@@ -99,10 +102,7 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 	reader->scan = scan;
 	reader->filter = scan_task_filter(scan, task);
 	reader->wanted = scan->wanted;
-	TRY(load_deletes(reader, scan, task->live_under, &reader->live_under,
-			 err));
-	TRY(load_deletes(reader, scan, task->dead_under, &reader->dead_under,
-			 err));
+	TRY(load_deletes(reader, err));
 	TRY(want_filter_columns(reader, err));
 	TRY(datafile_open(&reader->file, scan->context, task->entry,
 			  &reader->wanted, err));
@@ -110,8 +110,9 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 	if (task->entry->content != CONTENT_DATA)
 		stats_add(COUNT_DELETE_FILES_SCANNED, 1);
 	else
-		stats_add(task->revisit ? COUNT_DATA_FILES_REVISITED :
-					  COUNT_DATA_FILES_SCANNED,
+		stats_add(task->revisit || task->keys_were_read ?
+				  COUNT_DATA_FILES_REVISITED :
+				  COUNT_DATA_FILES_SCANNED,
 			  1);
 	return 0;
 }
@@ -150,14 +151,14 @@ static void mark_positions(const roaring_bitmap_t *bitmap, uint64_t first_row,
 }
 
 static int mark_deleted(const struct task_reader *reader,
-			const struct task_deletes *deletes,
 			const struct row_set *all, uint64_t first_row,
-			uint8_t mark, struct task_scratch *scratch,
-			struct error *err)
+			struct task_scratch *scratch, struct error *err)
 {
+	const struct task_deletes *deletes = &reader->live_under;
 	uint8_t *marks = buffer_items(&scratch->marks);
 
-	mark_positions(deletes->positions, first_row, all->count, mark, marks);
+	mark_positions(deletes->positions, first_row, all->count, DELETED,
+		       marks);
 	for (size_t k = 0; k < deletes->equalities.count; k++) {
 		const struct equality_table *table =
 			deletes->equalities.items[k];
@@ -169,7 +170,7 @@ static int mark_deleted(const struct task_reader *reader,
 			if (equality_table_deletes(
 				    table, keys[i],
 				    reader->task->entry->sequence_number))
-				marks[i] |= mark;
+				marks[i] |= DELETED;
 	}
 	return 0;
 }
@@ -212,8 +213,7 @@ static int find_rows(const struct task_reader *reader,
 		     struct row_set *out, struct error *err)
 {
 	const struct scan_task *task = reader->task;
-	uint8_t wanted = (task->dead_under ? DELETED_BY_OTHER : 0) |
-			 (task->only ? LISTED : 0);
+	uint8_t wanted = task->only ? LISTED : 0;
 	uint8_t *marks = buffer_resize(&scratch->marks, batch->count);
 	uint32_t *slots;
 
@@ -225,10 +225,7 @@ static int find_rows(const struct task_reader *reader,
 		return 0;
 	memset(marks, 0, batch->count);
 	mark_positions(task->only, first_row, batch->count, LISTED, marks);
-	TRY(mark_deleted(reader, &reader->live_under, out, first_row, DELETED,
-			 scratch, err));
-	TRY(mark_deleted(reader, &reader->dead_under, out, first_row,
-			 DELETED_BY_OTHER, scratch, err));
+	TRY(mark_deleted(reader, out, first_row, scratch, err));
 	if (reader->filter)
 		TRY(mark_filtered(reader, batch, first_row, scratch, err));
 
@@ -269,7 +266,6 @@ void task_reader_release(struct task_reader *reader)
 {
 	datafile_release(&reader->file);
 	release_deletes(&reader->live_under);
-	release_deletes(&reader->dead_under);
 	vector_release(&reader->fields);
 }
 

@@ -7,7 +7,7 @@
 #include "model/scan/row_view.h"
 #include "model/scan/scan.h"
 
-/* The deletes of one snapshot that apply to the file. */
+/* The deletes that apply to the file. Those settled already are positions. */
 struct task_deletes {
 	roaring_bitmap_t *positions;
 	struct memo_holds sources; /* of those */
@@ -21,7 +21,7 @@ struct task_reader {
 	const struct filter *filter; /* or NULL */
 	/* Its columns are the scan's, the deletes' keys and the filter's. */
 	struct datafile file;
-	struct task_deletes live_under, dead_under;
+	struct task_deletes live_under;
 
 	bool skips; /* rows that cannot count need not be read */
 	/* The file's projection: in two halves with a scout, or else whole. */

@@ -1,0 +1,37 @@
+/*
+ * The files that come and go between two snapshots, and the rows that do. A
+ * diff is one step, and a changelog plans many in a row at once.
+ */
+#pragma once
+
+#include "model/scan/diff.h"
+
+/* Set `diff`, and perhaps `keeps_rows`; zero the rest. */
+struct step {
+	struct diff_query diff;
+	bool keeps_rows; /* it is trusted to change files only */
+	/* By change: those of both contents that are removed, and added. */
+	const struct fileset *files[CHANGE_INSERT + 1];
+};
+
+MUST_CHECK int step_load(struct step *step, struct error *err);
+
+/* About the memory that a loaded step takes while it is planned. */
+size_t step_bytes(const struct step *step);
+
+void step_release(struct step *step);
+
+/* Each step starts where the one before ends. Only a lone one may have NULL. */
+struct steps {
+	const struct step *items;
+	size_t count;
+	uint32_t first_commit; /* what the first one's tasks are marked with */
+};
+
+/*
+ * Adds the tasks of loaded steps to a scan: for each, the rows that go and then
+ * those that come, with none cancelled. Gives 1 if it had to read the keys of
+ * files from before the first.
+ */
+MUST_CHECK int steps_plan(struct scan *scan, struct steps steps,
+			  struct error *err);
