@@ -162,6 +162,16 @@ static bool has_no_match(const struct field *source, const int32_t *ids)
 	return source->child_count > 0;
 }
 
+static int name_by_schema(struct builder *b, const struct projection *node,
+			  int32_t *ids)
+{
+	if (b->context->mapping_problem)
+		return error_damaged(b->err, "it has no field ids, and %s",
+				     b->context->mapping_problem);
+	return column_names_resolve(ids, node->source, node->field->id,
+				    b->context, b->entry, b->err);
+}
+
 /* Gives the id that each member of the file's struct has by its name. */
 static int name_members(struct builder *b, const struct projection *node,
 			const struct field *mapping, int32_t *ids)
@@ -172,14 +182,8 @@ static int name_members(struct builder *b, const struct projection *node,
 	/* The table knows nothing of a position delete file's columns. */
 	if (b->entry->content == CONTENT_POSITION_DELETES)
 		mapping = node->field;
-	if (!mapping && !context->mapping && !has_ids(source)) {
-		if (context->mapping_problem)
-			return error_damaged(b->err,
-					     "it has no field ids, and %s",
-					     context->mapping_problem);
-		return column_names_resolve(ids, source, node->field->id,
-					    context, b->entry, b->err);
-	}
+	else if (!context->mapping && !has_ids(source))
+		return name_by_schema(b, node, ids);
 	for (size_t i = 0; i < source->child_count; i++) {
 		const struct field *child = &source->children[i];
 		const struct field *mapped =
