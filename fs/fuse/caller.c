@@ -23,42 +23,56 @@ static bool read_proc(pid_t pid, const char *name, char *out, size_t size)
 	return len > 0;
 }
 
-enum effort caller_effort(pid_t caller)
+struct habit {
+	const char *name;
+	enum effort effort;
+	bool glances;
+};
+
+static struct habit habit_of(pid_t caller)
 {
 	/*
 	 * Each has been tested not to trust a size for how much to read. Any
 	 * other waits for the truth. less, awk, sort and tar must never be
 	 * here.
 	 */
-	static const struct {
-		const char *name;
-		enum effort effort;
-	} known[] = {
-		{ "ls", EFFORT_CHEAP },
+	static const struct habit known[] = {
+		{ "ls", EFFORT_CHEAP, .glances = true },
 		{ "cat", EFFORT_CHEAP },
 		{ "grep", EFFORT_CHEAP },
 		{ "rg", EFFORT_CHEAP },
 		{ "du", EFFORT_CHEAP },
 		{ "find", EFFORT_CHEAP },
-		{ "tree", EFFORT_CHEAP },
+		{ "tree", EFFORT_CHEAP, .glances = true },
 		{ "sed", EFFORT_CHEAP },
 		{ "cut", EFFORT_CHEAP },
 		{ "jq", EFFORT_CHEAP },
 		/* Shells stat to complete a name, and for `test -s`. */
-		{ "bash", EFFORT_FIRST_BYTE },
-		{ "zsh", EFFORT_FIRST_BYTE },
-		{ "dash", EFFORT_FIRST_BYTE },
-		{ "sh", EFFORT_FIRST_BYTE },
+		{ "bash", EFFORT_FIRST_BYTE, .glances = true },
+		{ "zsh", EFFORT_FIRST_BYTE, .glances = true },
+		{ "dash", EFFORT_FIRST_BYTE, .glances = true },
+		{ "sh", EFFORT_FIRST_BYTE, .glances = true },
 	};
+	const struct habit other = { .effort = EFFORT_ANY };
 	char name[32];
 
 	if (!read_proc(caller, "comm", name, sizeof(name)))
-		return EFFORT_ANY;
+		return other;
 	name[strcspn(name, "\n")] = '\0';
 	for (size_t i = 0; i < COUNT_OF(known); i++)
 		if (!strcmp(name, known[i].name))
-			return known[i].effort;
-	return EFFORT_ANY;
+			return known[i];
+	return other;
+}
+
+enum effort caller_effort(pid_t caller)
+{
+	return habit_of(caller).effort;
+}
+
+bool caller_only_glances(pid_t caller)
+{
+	return habit_of(caller).glances;
 }
 
 static unsigned long long pending(const char *status, const char *label)

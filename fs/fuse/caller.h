@@ -11,6 +11,12 @@
 enum effort caller_effort(pid_t caller);
 
 /*
+ * Whether it stats every name in a folder in order to show or complete them, so
+ * that loading each table for its time would make a catalog unusable.
+ */
+bool caller_only_glances(pid_t caller);
+
+/*
  * After an interrupt: false if its signal is one that programs carry on from.
  */
 bool caller_wants_out(pid_t caller);

@@ -28,6 +28,18 @@ static int64_t modified_ms(const struct node *node)
 							node->modified_ms;
 }
 
+/* Such a folder is dated 1970, since any other guess could pass for true. */
+static bool awaits_table(const struct node *node)
+{
+	SCOPED(metadata_release) struct metadata *now = NULL;
+
+	if (!node->parent || node->parent->subject.table ||
+	    !node->subject.table)
+		return false;
+	now = table_peek(node->subject.table);
+	return !now;
+}
+
 double sizes_describe(const struct server *server, struct inode *inode,
 		      struct stat *st)
 {
@@ -42,6 +54,7 @@ double sizes_describe(const struct server *server, struct inode *inode,
 	uint64_t size = type == NODE_FILE ? inode->told_size :
 			type == NODE_LINK ? node->size :
 					    0;
+	bool is_undated = awaits_table(node);
 	int64_t time_ms = modified_ms(node);
 
 	*st = (struct stat){
@@ -69,6 +82,8 @@ double sizes_describe(const struct server *server, struct inode *inode,
 		inode->placeholder_told = true;
 		return 0;
 	}
+	if (is_undated)
+		return 0;
 	return node->kind->changes && !node->subject.snapshot ?
 		       briefly(server) :
 		       FOREVER_SECONDS;
@@ -210,6 +225,18 @@ static int measure(struct request *r, bool by_handle)
 	return rc < 0 ? rc : publish(r->server, r->inode, NULL, &r->err);
 }
 
+/* A table that cannot be loaded keeps its date, and fails when it is entered.
+ */
+static int date_table(struct request *r)
+{
+	SCOPED(metadata_release) struct metadata *now = NULL;
+	struct node *node = r->inode->node;
+
+	if (!awaits_table(node) || caller_only_glances(r->caller))
+		return 0;
+	return node_version(node, &now, &r->err) == -EINTR ? -EINTR : 0;
+}
+
 void serve_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
 {
 	struct request r;
@@ -219,6 +246,8 @@ void serve_getattr(fuse_req_t req, fuse_ino_t ino, struct fuse_file_info *fi)
 
 	request_begin(&r, req, ino);
 	rc = measure(&r, fi);
+	if (rc == 0)
+		rc = date_table(&r);
 	if (rc < 0) {
 		request_fail(&r, NULL, rc);
 		return;

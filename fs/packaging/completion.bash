@@ -7,6 +7,7 @@ _icebergfs_option() {
 	local -a matches names=(
 		{refresh,memory,threads,sizes,csv,remap,allow_path,config}'='
 		{warehouse,prefix,token,credential,scope,audience,resource,oauth2-server-uri,sql.catalog-name}'='
+		{type,uri,token-command,auth.type,ugi,jdbc.password}'=' glue.{id,region,profile-name}'='
 		s3.{endpoint,region,profile-name,anonymous,path-style-access}'='
 		io.manifest.cache{-enabled,.max-total-bytes,.max-content-length}'='
 		'io.manifest.cache.expiration-interval-ms='

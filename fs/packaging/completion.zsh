@@ -11,6 +11,11 @@ _icebergfs_options() {
 		'*allow_path[let a shared mount read outside the source]:folder:_files -/' \
 		'*config[more options, one a line]:file:_files' \
 		{warehouse,prefix,token,credential,scope,audience,resource,oauth2-server-uri}'[for a REST catalog]:value: ' \
+		'token-command[prints a token for a REST catalog]:command: ' \
+		'auth.type[how to log in to a REST catalog]:login:(google entra sigv4)' \
+		'type[of a named catalog]:type:(rest glue hive sql)' 'uri[of a named catalog]:uri: ' \
+		glue.{id,region,profile-name}'[for Glue]:value: ' 'ugi[for Hive]:USER\:GROUP: ' \
+		'jdbc.password[for a SQL catalog]:password: ' \
 		'sql.catalog-name[which catalog of the database]:name: ' \
 		s3.{endpoint,region,profile-name}'[for S3]:value: ' \
 		s3.{anonymous,path-style-access}'[for S3]:flag:(true false)' \

@@ -14,7 +14,7 @@ RUN_PACKAGES=(fuse3 tzdata ca-certificates)
 OPTIONAL_PACKAGES=(libcurl4 libmariadb3 libpq5)
 TEST_PACKAGES=(
 	check python3-pytest python3-pytest-xdist python3-zstandard
-	busybox gawk git jq less mawk openssl ripgrep rsync rust-coreutils tree zsh
+	bsdextrautils busybox gawk git jq less mawk openssl ripgrep rsync rust-coreutils tree zsh
 )
 
 as_root() {

@@ -131,3 +131,9 @@ bool cost_few_rows_ever(const struct subject *subject)
 			is_light(load, 16);
 	return light;
 }
+
+bool cost_never(const struct subject *subject)
+{
+	(void)subject;
+	return false;
+}

@@ -21,3 +21,6 @@ bool cost_reads_data(const struct subject *subject);
 
 /* For what needs only the snapshot's manifest list. */
 bool cost_local(const struct subject *subject);
+
+/* For what always asks a catalog. */
+bool cost_never(const struct subject *subject);

@@ -15,6 +15,7 @@ sources += files(
   'health.c',
   'history.c',
   'humanize.c',
+  'lake.c',
   'lines.c',
   'literal_text.c',
   'manifests.c',
@@ -36,4 +37,5 @@ sources += files(
   'timeline.c',
   'tsv.c',
   'values.c',
+  'view.c',
 )

@@ -24,6 +24,8 @@ extern const struct report head_txt;
 extern const struct report health_summary_txt;
 /* history.c */
 extern const struct report history_tsv, snapshots_tsv, refs_tsv;
+/* lake.c */
+extern const struct report namespace_readme, tables_tsv;
 /* manifests.c */
 extern const struct report manifests_tsv, manifest_info_json;
 /* partitions.c */
@@ -53,3 +55,5 @@ extern const struct report snapshot_summary_txt;
 extern const struct report table_json, snapshot_json_file;
 /* timeline.c */
 extern const struct report timeline_svg;
+/* view.c */
+extern const struct report view_sql, view_json;

@@ -9,6 +9,8 @@ struct subject {
 	const struct environment *env;
 	const char *settings; /* the text of .icebergfs/config */
 	bool spreadsheet;
+	struct catalog *catalog;
+	struct identifier name; /* in the catalog; no levels at its root */
 
 	/* References, which subject_copy() and subject_release() both list. */
 	struct table *table;

@@ -1,10 +1,12 @@
 /* A namespace of a catalog or a warehouse. Nothing here loads a table. */
+#include "fs/report/lake.h"
+#include "fs/report/reports.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/tree.h"
 #include "model/base/escape.h"
+#include "model/base/limits.h"
+#include "model/catalog/identifier.h"
 
-#define STATUS_NAME ".icebergfs"
-#define MOST_LEVELS 64
 #define MOST_ROUNDS_BACK 10000
 
 struct member {
@@ -17,6 +19,7 @@ struct members {
 	struct memo memo;
 	struct map names; /* as files; numbers the members */
 	VECTOR(struct member) all;
+	bool partial; /* the catalog withheld some, which may still be named */
 	struct arena arena;
 };
 
@@ -25,17 +28,24 @@ struct members_query {
 	const char *name; /* one member's, or NULL for all */
 };
 
-/* A node in a catalog keeps the catalog's name for it in `target`. */
-static struct identifier identify(const struct node *folder, const char *last,
-				  const char **levels)
-{
-	const char **at = levels + MOST_LEVELS;
+/* A table or a namespace of the same name hides one of these. */
+static const struct child own_files[] = {
+	{ "README", &namespace_readme },
+	{ "tables.tsv", &tables_tsv },
+};
 
-	if (last)
-		*--at = last;
-	for (; folder->parent; folder = folder->parent)
-		*--at = folder->target;
-	return (struct identifier){ at, (size_t)(levels + MOST_LEVELS - at) };
+static const struct node_kind view_kind = {
+	.children = (const struct child[]){ { "view.sql", &view_sql },
+					    { "view.json", &view_json },
+					    { 0 } },
+};
+
+static const struct report *find_own_file(struct span name)
+{
+	for (size_t i = 0; i < COUNT_OF(own_files); i++)
+		if (span_is(name, own_files[i].name))
+			return own_files[i].report;
+	return NULL;
 }
 
 static int add_member(void *context, struct span name, enum catalog_kind kind,
@@ -46,15 +56,12 @@ static int add_member(void *context, struct span name, enum catalog_kind kind,
 	struct member member = { arena_copy(&members->arena, name), kind };
 	size_t index;
 
-	if (kind == CATALOG_VIEW)
-		return 0;
 	if (!member.name)
 		return error_memory(err);
 	if (!name.len || strlen(member.name) != name.len)
 		return error_damaged(err, "the catalog lists a name that is "
 					  "empty or holds a NUL character");
-	name_escape(&file_name, name, span_is(name, STATUS_NAME) ? "." : "");
-	name_shorten(&file_name, 0);
+	lake_put_name(&file_name, name);
 	TRY(buffer_check(&file_name, err));
 	TRY(map_add(&members->names, buffer_span(&file_name), &index, err));
 	return index == members->all.count ?
@@ -62,30 +69,49 @@ static int add_member(void *context, struct span name, enum catalog_kind kind,
 		       0;
 }
 
-static int ask(void *value, const void *input, struct error *err)
+static int ask_for_all(const struct node *folder, struct members *members,
+		       struct error *err)
 {
-	const struct members_query *query = input;
-	struct catalog *catalog = query->folder->tree->catalog;
-	const char *levels[MOST_LEVELS];
-	struct identifier identifier =
-		identify(query->folder, query->name, levels);
-	struct members *members = value;
+	struct catalog *catalog = folder->tree->catalog;
+	int rc = catalog->ops->list(
+		catalog, folder->subject.name,
+		&(struct catalog_visitor){ add_member, members }, err);
+
+	members->partial = rc > 0;
+	if (members->partial)
+		node_log(folder, NULL, err);
+	return MIN(rc, 0);
+}
+
+static int ask_for_one(const struct node *folder, struct span last,
+		       struct members *members, struct error *err)
+{
+	SCOPED(arena_release) struct arena arena = { 0 };
+	struct catalog *catalog = folder->tree->catalog;
+	struct identifier name;
 	enum catalog_kind kind;
 	int rc;
 
-	if (!query->name)
-		rc = catalog->ops->list(
-			catalog, identifier,
-			&(struct catalog_visitor){ add_member, members }, err);
-	else if ((rc = catalog->ops->find(catalog, identifier, &kind, err)) ==
-		 0)
-		rc = add_member(members, span_of(query->name), kind, err);
-	else if (rc == -ENOENT) /* worth remembering too */
-		rc = 0;
+	TRY(identifier_extend(&name, folder->subject.name, last, &arena, err));
+	rc = catalog->ops->find(catalog, name, &kind, err);
+	/* An absence is worth remembering too. A mere guess hides no file. */
+	if (rc == -ENOENT || (rc == CATALOG_ASSUMED && find_own_file(last)))
+		return 0;
+	return rc < 0 ? rc : add_member(members, last, kind, err);
+}
+
+static int ask(void *value, const void *input, struct error *err)
+{
+	const struct members_query *query = input;
+	struct members *members = value;
+	int rc = query->name ? ask_for_one(query->folder, span_of(query->name),
+					   members, err) :
+			       ask_for_all(query->folder, members, err);
+
 	members->memo.bytes = map_bytes(&members->names) +
 			      vector_bytes(&members->all) +
 			      members->arena.bytes;
-	return MIN(rc, 0);
+	return rc;
 }
 
 static void clear(void *value)
@@ -162,8 +188,12 @@ static int get_likely_members(const struct node *folder, const char *file_name,
 
 	*out = memo_peek(folder->subject.env->derived, &members_kind,
 			 key_of(&query, 0));
-	if (*out)
+	if (*out &&
+	    (!(*out)->partial ||
+	     map_find(&(*out)->names, span_of(file_name)) != MAP_ABSENT))
 		return 0;
+	memo_drop(*out);
+	*out = NULL;
 	unescape_percent(&name, span_of(file_name));
 	TRY(buffer_check(&name, err));
 	if (strlen(buffer_text(&name)) != name.len)
@@ -177,7 +207,7 @@ static int find_member(const struct visit *visit, struct node *child,
 		       struct error *err)
 {
 	SCOPED(memo_release) const struct members *members = NULL;
-	const char *levels[MOST_LEVELS];
+	struct subject *subject = &child->subject;
 	const struct member *member;
 	size_t index;
 
@@ -186,17 +216,38 @@ static int find_member(const struct visit *visit, struct node *child,
 	if (index == MAP_ABSENT)
 		return node_absent(err);
 	member = &members->all.items[index];
-	TRY(node_keep(child, span_of(member->name), &child->target, err));
+	TRY(identifier_extend(&subject->name, subject->name,
+			      span_of(member->name), &child->arena, err));
 	digest_add_number(&child->identity, member->kind);
+	if (member->kind == CATALOG_TABLE) {
+		child->kind = &table_kind;
+		child->modified_ms =
+			0; /* until it is loaded, and has its own */
+		return tree_table(child->tree, child->identity, subject->name,
+				  &subject->table, err);
+	}
 	child->kind =
-		member->kind == CATALOG_TABLE ? &table_kind : &namespace_kind;
-	if (member->kind == CATALOG_TABLE)
-		return tree_table(child->tree, child->identity,
-				  identify(child, NULL, levels),
-				  &child->subject.table, err);
-	if (identify(child, NULL, levels).count == MOST_LEVELS)
+		member->kind == CATALOG_VIEW ? &view_kind : &namespace_kind;
+	if (child->kind == &namespace_kind &&
+	    subject->name.count == LIMIT_NAME_LEVELS)
 		return error_limit(err, "the nesting of namespaces",
-				   MOST_LEVELS - 1);
+				   LIMIT_NAME_LEVELS - 1);
+	return 0;
+}
+
+static int find_child(const struct visit *visit, struct node *child,
+		      struct error *err)
+{
+	const struct report *report = find_own_file(span_of(child->name));
+	int rc;
+
+	child->subject.catalog = child->tree->catalog;
+	rc = find_member(visit, child, err);
+	/* Some catalogs forbid every name that we have no right to, real or
+	 * not. */
+	if (!report || (rc != -ENOENT && rc != -EACCES))
+		return rc;
+	node_bind_report(child, NULL, report);
 	return 0;
 }
 
@@ -210,14 +261,18 @@ static int list_members(const struct visit *visit, struct listing *listing,
 	for (size_t i = 0; i < members->all.count; i++)
 		TRY(listing_add(listing, members->names.keys.items[i],
 				NODE_FOLDER, err));
+	for (size_t i = 0; i < COUNT_OF(own_files); i++)
+		TRY(listing_add(listing, span_of(own_files[i].name), NODE_FILE,
+				err));
 	return 0;
 }
 
 const struct node_kind namespace_kind = {
-	.children = (const struct child[]){ { STATUS_NAME, .kind = &status_kind,
-					      .exists = kinds_at_root },
-					    { 0 } },
-	.find = find_member,
+	.children =
+		(const struct child[]){ { STATUS_FOLDER, .kind = &status_kind,
+					  .exists = kinds_at_root },
+					{ 0 } },
+	.find = find_child,
 	.list = list_members,
 	.changes = true,
 };

@@ -17,6 +17,8 @@ enum catalog_kind {
 	CATALOG_KINDS
 };
 
+#define CATALOG_ASSUMED 2 /* to be a namespace */
+
 struct catalog_visitor {
 	int (*visit)(void *context, struct span name, enum catalog_kind kind,
 		     struct error *err);
@@ -35,7 +37,10 @@ struct catalog_ops {
 	 */
 	int (*list)(struct catalog *catalog, struct identifier namespace,
 		    const struct catalog_visitor *visitor, struct error *err);
-	/* What a name is, without listing. */
+	/*
+	 * What a name is, without listing. Gives CATALOG_ASSUMED for one that
+	 * we may not ask about, but that tables we may read could lie below.
+	 */
 	int (*find)(struct catalog *catalog, struct identifier name,
 		    enum catalog_kind *out, struct error *err);
 	/* Should leave requests to the source's load(). Copies `name`. */

@@ -126,6 +126,8 @@ static int find(struct catalog *catalog, struct identifier name,
 	TRY(error_wrap(err, rc, "%s", metastore->ops->title));
 	if (rc)
 		*out = CATALOG_NAMESPACE;
+	if (rc == CATALOG_ASSUMED)
+		return rc;
 	return rc || recorded ? 0 : identifier_absent(name, err);
 }
 

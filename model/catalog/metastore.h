@@ -36,6 +36,7 @@ struct metastore_ops {
 
 	int (*list)(struct metastore *metastore, struct identifier namespace,
 		    struct catalog_names *out, struct error *err);
+	/* May also give CATALOG_ASSUMED. */
 	int (*has_namespace)(struct metastore *metastore,
 			     struct identifier namespace, struct error *err);
 	int (*get)(struct metastore *metastore, struct identifier name,

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from support import cat, jsonl, ls, refusal, wait_until
+from support import cat, folders, jsonl, refusal, wait_until
 from support.samples import need, numbered
 from support.scripted import as_options, make_certificate, reply_with, signer
 from support.scripted_rest import CLIENT_ID, CLIENT_SECRET, ScriptedRest
@@ -45,7 +45,7 @@ def test_wrong_credentials_fail_at_mount_and_are_not_repeated(rest, s3, option):
 
 def test_a_password_in_the_address(rest, s3, mount):
     mounted = mount(rest.url.replace("//", "//analyst:hunter%402@"), *s3.options)
-    assert mounted.ls("sales") == ["orders"]
+    assert mounted.folders("sales") == ["orders"]
     assert authorizations(rest) == {f"Basic {base64.b64encode(b'analyst:hunter@2').decode()}"}
     assert "hunter" not in mounted.sh("cat .icebergfs/* /proc/mounts")
 
@@ -61,7 +61,9 @@ def test_tls(serve, rest, s3, tmp_path):
     secure = serve(ScriptedRest(rest.tables, certificate=bundle))
     assert "certificate" in refusal(secure.url, ROWS, options=[*s3.options, "token=hunter2"])
     assert not secure.requests
-    assert ls(secure.url, "sales", options=[*s3.options, f"ssl.cabundle={bundle}"]) == ["orders"]
+    assert folders(secure.url, "sales", options=[*s3.options, f"ssl.cabundle={bundle}"]) == [
+        "orders"
+    ]
 
 
 def test_signed_requests(rest, s3, orders):
@@ -74,7 +76,7 @@ def test_signed_requests(rest, s3, orders):
     options += ["rest.sigv4-enabled=true", "rest.signing-name=s3tables"]
     options += ["rest.signing-region=eu-west-1"]
     env = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
-    assert ls(rest.url, "sales/e u", options=options, env=env) == ["a", "b"]
+    assert folders(rest.url, "sales/e u", options=options, env=env) == ["a", "b"]
     env["AWS_SECRET_ACCESS_KEY"] = "wrong"
     assert "signature does not match" in refusal(rest.url, ROWS, options=options, env=env)
 
@@ -86,7 +88,7 @@ class TestOauth:
 
     def test_one_token_serves_until_it_is_refused(self, rest, s3, orders, mount):
         mounted = mount(rest.url, *s3.options, *CREDENTIAL)
-        assert mounted.ls("sales") == ["orders"]
+        assert mounted.folders("sales") == ["orders"]
         (request,) = rest.seen("/v1/oauth/tokens")
         assert dict(parse_qsl(request.body.decode()))["scope"] == "catalog"
         rest.tokens.clear()
@@ -96,7 +98,7 @@ class TestOauth:
     def test_a_token_is_renewed_before_its_time(self, rest, s3, mount):
         rest.token_life = 1
         mounted = mount(rest.url, *s3.options, *CREDENTIAL, "refresh=1")
-        wait_until(lambda: mounted.ls("sales") and len(rest.seen("oauth")) > 1)
+        wait_until(lambda: mounted.folders("sales") and len(rest.seen("oauth")) > 1)
         assert 401 not in {request.status for request in rest.requests}
 
     def test_an_overlong_reply(self, rest, s3):
@@ -108,7 +110,7 @@ class TestOauth:
         issuer.tokens = rest.tokens
         options = [*s3.options, *CREDENTIAL, "scope=PRINCIPAL_ROLE:ALL x", "header.X-Key=private"]
         options += [f"oauth2-server-uri={issuer.url}/token?realm=a"]
-        assert ls(rest.url, "sales", options=options) == ["orders"]
+        assert folders(rest.url, "sales", options=options) == ["orders"]
         (request,) = issuer.requests
         assert dict(parse_qsl(request.body.decode()))["scope"] == "PRINCIPAL_ROLE:ALL x"
         assert "x-key" not in request.headers
@@ -118,14 +120,14 @@ class TestOauth:
         client = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET}
         client["token_url"] = f"{rest.url}/token"
         options = as_options({f"auth.oauth2.{name}": value for name, value in client.items()})
-        assert ls(rest.url, "sales", options=[*s3.options, "auth.type=oauth2", *options])
+        assert folders(rest.url, "sales", options=[*s3.options, "auth.type=oauth2", *options])
 
     def test_the_catalog_cannot_redirect_the_secret(self, serve, rest, s3, mount):
         other = serve(ScriptedRest({}))
         rest.config["overrides"]["oauth2-server-uri"] = f"{other.url}/token"
         mounted = mount(rest.url, *s3.options, *CREDENTIAL)
         rest.tokens.clear()
-        assert mounted.ls("sales") == ["orders"]
+        assert mounted.folders("sales") == ["orders"]
         rest.inject(reply_with(307, Location=f"{other.url}/token"), "oauth")
         assert "redirect" in refusal(rest.url, ROWS, options=s3.options + CREDENTIAL)
         assert not other.requests
@@ -135,7 +137,7 @@ def test_credentials_do_not_follow_a_catalog_to_another_server(serve, rest, s3):
     other = serve(ScriptedRest(rest.tables))
     rest.config["overrides"]["uri"] = other.url
     options = [*s3.options, "token=hunter2", "header.X-Key=hunter2"]
-    assert ls(rest.url, "sales", options=options) == ["orders"]
+    assert folders(rest.url, "sales", options=options) == ["orders"]
     other.tokens = {"hunter2"}
     assert f"moved to {other.url}" in refusal(rest.url, ROWS, options=options)
     assert "hunter2" not in repr(other.requests)

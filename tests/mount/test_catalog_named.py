@@ -2,8 +2,9 @@
 
 import pytest
 
-from support import cat, jsonl, ls, refusal
+from support import cat, folders, jsonl, refusal
 from support.scripted_s3 import KEY_ID, SECRET
+from support.servers import closed_port
 
 ROWS = "sales/orders/rows.jsonl"
 FILE = """\
@@ -44,18 +45,18 @@ def test_a_file_however_it_was_saved(home, text, orders, spelling):
 
 def test_the_default_catalog(home, text):
     (home / ".pyiceberg.yaml").write_text(text)
-    assert ls("catalog:", "sales") == ["orders"]
+    assert folders("catalog:", "sales") == ["orders"]
 
 
 def test_the_first_file_found_is_the_only_one_read(home, text, tmp_path):
-    folders = [tmp_path / "pyiceberg-home", home, tmp_path / "working"]
-    settings = {"env": {"PYICEBERG_HOME": str(folders[0])}, "cwd": folders[2]}
-    for folder in folders:
+    places = [tmp_path / "pyiceberg-home", home, tmp_path / "working"]
+    settings = {"env": {"PYICEBERG_HOME": str(places[0])}, "cwd": places[2]}
+    for folder in places:
         folder.mkdir(exist_ok=True)
         (folder / ".pyiceberg.yaml").write_text(text.replace("right-token", "wrong"))
-    for folder in folders:
+    for folder in places:
         (folder / ".pyiceberg.yaml").write_text(text)
-        assert ls("catalog:prod", "sales", **settings) == ["orders"]
+        assert folders("catalog:prod", "sales", **settings) == ["orders"]
         (folder / ".pyiceberg.yaml").unlink()
 
 
@@ -112,3 +113,22 @@ def test_an_unknown_name(home, text):
     assert "no such catalog" in refusal("catalog:", ROWS)
     (home / ".pyiceberg.yaml").write_text(text)
     assert "the catalogs are other, prod" in refusal("catalog:dev", ROWS)
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "postgresql+psycopg2://me:hunter2?hunter2@{}/db",
+        "postgresql://me:hunter2?a=hunter2@{}/db",
+        "postgresql://{}/db?password=hunter2@hunter2",
+        "postgresql://me:hunter2%00@{}/db",
+        "mysql://me:hunter2/hunter2#hunter2@{}/db",
+        "jdbc:mysql://{}/db;password=hunter2",
+        "jdbc:postgresql:db?password=hunter2",
+    ],
+)
+def test_no_part_of_a_password_is_shown(home, uri):
+    with closed_port() as url:
+        message = refusal(uri.format(url.removeprefix("http://")), ROWS)
+    assert "uri" in message
+    assert "hunter2" not in message

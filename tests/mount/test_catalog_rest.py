@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support import cat, jsonl, ls, refusal, run, wait_until
+from support import cat, folders, jsonl, refusal, run, wait_until
 from support.mounting import option_arguments
 from support.samples import numbered
 from support.scripted import mishap, reply_with
@@ -25,7 +25,7 @@ def test_a_named_table_is_loaded_without_listing(rest, s3, orders):
 
 def test_listing_loads_no_table(rest, s3, orders, mount):
     rest.tables |= {("sales", f"t{n}"): orders for n in range(5)}
-    assert mount(rest.url, *s3.options).sh("ls -l sales | wc -l") == "7\n"
+    assert mount(rest.url, *s3.options).sh("ls -l sales | wc -l") == "9\n"
     assert rest.seen("/tables/") == []
 
 
@@ -37,14 +37,14 @@ def test_defaults_then_the_user_then_overrides(rest, s3, default, given, overrid
     rest.config = {"defaults": {"prefix": default}, "overrides": {"prefix": override}}
     rest.root = f"/v1/{used}/"
     options = s3.options + [f"prefix={given}"] * bool(given)
-    assert ls(rest.url, "sales", options=options) == ["orders"]
+    assert folders(rest.url, "sales", options=options) == ["orders"]
 
 
 def test_the_warehouse_is_passed_and_the_uri_can_move(rest, s3):
     rest.warehouse, rest.root = "s3://lake/a b&c", "/moved/v1/"
     rest.config["overrides"]["uri"] = f"{rest.url}/moved/"
     options = [*s3.options, f"warehouse={rest.warehouse}"]
-    assert ls(f"{rest.url}/api/", "sales", options=options) == ["orders"]
+    assert folders(f"{rest.url}/api/", "sales", options=options) == ["orders"]
     assert rest.requests[0].path == "/api/v1/config"
 
 
@@ -56,10 +56,10 @@ def test_nested_namespaces(rest, s3, orders, mount, separator, stated, heeds_par
     rest.tables[("sales", "e u", "d/e", "größe?")] = orders
     rest.empty_namespaces.add(("sales", "empty"))
     mounted = mount(rest.url, *s3.options)
-    assert mounted.ls("sales") == ["e u", "empty", "orders"]
-    assert mounted.ls("sales/empty") == []
-    assert mounted.ls("sales/e u") == ["d%2Fe"]
-    assert mounted.ls("sales/e u/d%2Fe") == ["größe?"]
+    assert mounted.folders("sales") == ["e u", "empty", "orders"]
+    assert mounted.folders("sales/empty") == []
+    assert mounted.folders("sales/e u") == ["d%2Fe"]
+    assert mounted.folders("sales/e u/d%2Fe") == ["größe?"]
     assert mounted.jsonl("sales/e u/d%2Fe/größe?/rows.jsonl") == orders.rows()
     for absent in ["nope", "sales/nope", "sales/%2E%2E", f"sales{separator}empty"]:
         mounted.fails(absent, code=errno.ENOENT)
@@ -68,7 +68,7 @@ def test_nested_namespaces(rest, s3, orders, mount, separator, stated, heeds_par
 def test_a_catalog_without_nesting(rest, s3, mount):
     rest.inject(lambda *_: rest_error(400, "BadRequestException", "flat"), "parent=|%1F")
     mounted = mount(rest.url, *s3.options)
-    assert mounted.ls("sales") == ["orders"]
+    assert mounted.folders("sales") == ["orders"]
     mounted.fails("sales/nope", code=errno.ENOENT)
 
 
@@ -83,14 +83,14 @@ def test_a_bad_request_is_no_proof_of_absence(rest, s3, match):
 def test_a_namespace_known_only_by_its_children(rest, s3, orders):
     rest.tables[("a", "b", "t")] = orders
     rest.inject(lambda *_: rest_error(404, "NoSuchNamespaceException", ""), "/a$|/a/tables")
-    assert ls(rest.url, "a", options=s3.options) == ["b"]
+    assert folders(rest.url, "a", options=s3.options) == ["b"]
 
 
 def test_pages_are_followed(rest, s3, orders):
     rest.page_size = 2
     rest.tables |= {("sales", f"t{n}"): orders for n in range(6)}
     rest.empty_namespaces = {("sales", f"n{n}") for n in range(5)}
-    assert len(ls(rest.url, "sales", options=s3.options)) == 1 + 6 + 5
+    assert len(folders(rest.url, "sales", options=s3.options)) == 1 + 6 + 5
     assert len(rest.seen("pageToken=at")) == 3 + 2
 
 
@@ -158,7 +158,7 @@ def test_a_failed_listing_is_no_empty_folder(rest, s3, orders, mount, match, fau
     rest.inject(fault, match)
     mounted.fails("sales", words, action=mounted.ls)
     rest.heal()
-    assert mounted.ls("sales") == ["orders", "returns"]
+    assert mounted.folders("sales") == ["orders", "returns"]
 
 
 def test_a_table_that_is_forbidden_or_garbled(rest, s3, mount):

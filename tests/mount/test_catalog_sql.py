@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from support import Table, cat, jsonl, ls, refusal, wait_until
+from support import Table, cat, folders, jsonl, refusal, wait_until
 from support.samples import SIMPLE, numbered
 from support.sql_catalog import Database
 
@@ -32,9 +32,9 @@ def test_namespaces_nest_by_their_dots(database, table, mount):
     database.point("sales_eu", "other", table)
     database.run("INSERT INTO iceberg_namespace_properties VALUES ('main', 'sales.new', 'e', 't')")
     mounted = mount(database.uri)
-    assert mounted.ls("sales") == ["eu", "new", "orders"]
-    assert mounted.ls("sales/eu") == ["de"]
-    assert mounted.ls("sales/new") == []
+    assert mounted.folders("sales") == ["eu", "new", "orders"]
+    assert mounted.folders("sales/eu") == ["de"]
+    assert mounted.folders("sales/new") == []
     assert mounted.stats()["metadata_files_parsed"] == 0
     assert mounted.jsonl("sales/eu/de/a.b/rows.jsonl") == table.rows()
     for absent in ["sale", "sales.eu", "sales/e_", "sales/other", "' OR ''='"]:
@@ -49,13 +49,13 @@ def test_the_pointer_wins_and_is_followed(database, table, mount):
     wait_until(lambda: mounted.jsonl("sales/orders/rows.jsonl") == table.rows())
     assert mounted.stats()["metadata_files_parsed"] == 2
     database.run("UPDATE iceberg_tables SET table_name = 'renamed'")
-    wait_until(lambda: mounted.ls("sales") == ["renamed"])
+    wait_until(lambda: mounted.folders("sales") == ["renamed"])
     wait_until(lambda: not (mounted / "sales/orders").exists())
 
 
 def test_what_has_gone_is_no_empty_folder(database, mount):
     mounted = mount(database.uri, "refresh=0")
-    assert (mounted / "sales/orders").is_dir()
+    mounted.sh("test -d sales/orders")  # which loads no table
     database.run("DELETE FROM iceberg_tables")
     for path in ["sales/orders", "sales"]:
         mounted.fails(path, code=errno.ENOENT, action=mounted.ls)
@@ -66,31 +66,37 @@ def test_a_writer_s_lock_is_waited_for(database, mount):
     writer = sqlite3.connect(database.path, isolation_level=None, check_same_thread=False)
     writer.execute("BEGIN EXCLUSIVE")
     threading.Timer(0.2, writer.close).start()
-    assert mounted.ls("sales") == ["orders"]
+    assert mounted.folders("sales") == ["orders"]
 
 
 def test_ways_to_spell_the_path(database):
     before = database.path.read_bytes()
     path = database.path
     for uri in ["sqlite:///catalog.db", f"sqlite://{path}", f"jdbc:sqlite:{path}?mode=rw"]:
-        assert ls(uri, "sales", cwd=path.parent) == ["orders"]
+        assert folders(uri, "sales", cwd=path.parent) == ["orders"]
     assert path.read_bytes() == before
 
 
-def test_views_of_the_jdbc_catalog_are_left_out(database, table):
-    database.point("sales", "view", table)
-    database.run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type")
-    database.run("UPDATE iceberg_tables SET iceberg_type = 'VIEW' WHERE table_name = 'view'")
-    assert ls(database.uri, "sales") == ["orders"]
+def test_more_ways_to_name_the_file(database, table, tmp_path):
+    (tmp_path / "my lake").mkdir()
+    path = shutil.copy(database.path, tmp_path / "my lake/c.db")
+    escaped = str(path).replace(" ", "%20")
+    uris = ["sqlite:///my%20lake/c.db", "sqlite+pysqlite:///my lake/c.db", "my lake/c.db", path]
+    uris += [
+        "sqlite:///file:my%20lake/c.db?uri=true",
+        f"sqlite:///file://{escaped}?mode=ro&uri=true",
+    ]
+    for uri in uris:
+        assert folders(uri, "sales", cwd=tmp_path) == ["orders"]
 
 
 def test_several_catalogs_in_one_database(database, table):
     database.point("sales", "returns", table, catalog="second")
     assert "main, second" in refusal(database.uri, "x")
     assert "'third'" in refusal(database.uri, "x", options=["sql.catalog-name=third"])
-    assert ls(database.uri, "sales", options=["sql.catalog-name=second"]) == ["returns"]
+    assert folders(database.uri, "sales", options=["sql.catalog-name=second"]) == ["returns"]
     env = {"PYICEBERG_CATALOG__MAIN__URI": database.uri}
-    assert ls("catalog:main", "sales", env=env) == ["orders"]
+    assert folders("catalog:main", "sales", env=env) == ["orders"]
 
 
 def test_a_copied_warehouse_can_be_remapped(database, table, tmp_path):

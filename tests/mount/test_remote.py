@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from support import cat, jsonl, ls, refusal, tsv, wait_until
+from support import cat, folders, jsonl, refusal, tsv, wait_until
 from support.samples import REGIONAL, need, numbered
 from support.scripted import make_certificate, reply_with, signer
 from support.scripted_fixtures import ORDERS
@@ -52,7 +52,7 @@ def test_a_key_is_encoded_once_and_never_decoded(s3, lake_table, name):
     file.record["file_path"] = f"{table.location}/data/{name}.parquet"
     table.commit([file])
     assert jsonl(cat(table.location, "rows.jsonl", options=s3.options)) == table.rows()
-    assert ls("s3://lake", options=s3.options).count(table.path.name.replace("%", "%25")) == 1
+    assert folders("s3://lake", options=s3.options).count(table.path.name.replace("%", "%25")) == 1
 
 
 @pytest.mark.parametrize("name", ["events.json", "logs.gz"])
@@ -71,7 +71,7 @@ def test_objects_that_stand_in_for_folders(s3, orders):
         return reply
 
     s3.inject(with_markers, "prefix=.*%2F$")
-    assert ls("s3://lake", "sales", options=s3.options) == ["orders"]
+    assert folders("s3://lake", "sales", options=s3.options) == ["orders"]
     assert tsv(cat(ORDERS, "health/unreferenced.tsv", options=s3.options)) == []
 
 

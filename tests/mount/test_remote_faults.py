@@ -239,7 +239,7 @@ def test_a_failed_listing_is_no_empty_folder(s3, orders, mount, words):
     s3.inject(BAD_LISTINGS[words], "list-type")
     mounted.fails("sales", words, action=mounted.ls)
     s3.heal()
-    assert mounted.ls("sales") == ["orders"]
+    assert mounted.folders("sales") == ["orders"]
 
 
 @pytest.mark.parametrize("slow", ["slow/metadata/v", "slow/metadata/snap-", "slow/data"])
@@ -250,7 +250,7 @@ def test_one_slow_table_holds_up_no_other(s3, orders, lake_table, mount, slow):
     with subprocess.Popen(["cat", mounted / "sales/slow/rows.csv"]) as reader:
         try:
             wait_until(lambda: s3.seen(slow))
-            assert mounted.ls("sales") == ["orders", "slow"]
+            assert mounted.folders("sales") == ["orders", "slow"]
             assert mounted.jsonl("sales/orders/rows.jsonl") == orders.rows()
             assert reader.poll() is None
         finally:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import bag, cat, jsonl, ls, refusal, servers, wait_until
+from support import bag, cat, folders, jsonl, refusal, servers, wait_until
 from support.samples import need
 
 pa = pytest.importorskip("pyarrow")
@@ -84,7 +84,7 @@ def test_commits_through_the_rest_catalog_are_followed(seaweedfs, home, mount):
     table = create(catalog, "sales.orders")
 
     mounted = mount("catalog:prod", "refresh=1")
-    assert mounted.ls("sales") == ["orders"]
+    assert mounted.folders("sales") == ["orders"]
     assert bag(mounted.jsonl("sales/orders/rows.jsonl")) == bag(rows(0, 6000))
     table.append(pa.Table.from_pylist(rows(-2, 0), SCHEMA))
     wait_until(lambda: len(mounted.tsv("sales/orders/snapshots.tsv")) == 2)
@@ -92,8 +92,8 @@ def test_commits_through_the_rest_catalog_are_followed(seaweedfs, home, mount):
     assert sorted(row["id"] for row in changes) == [-2, -1]
 
     catalog.create_table("sales.returns", SCHEMA)
-    wait_until(lambda: mounted.ls("sales") == ["orders", "returns"])
+    wait_until(lambda: mounted.folders("sales") == ["orders", "returns"])
     catalog.drop_table("sales.returns")
-    wait_until(lambda: mounted.ls("sales") == ["orders"])
-    assert "sales" in ls("catalog:prod")
+    wait_until(lambda: mounted.folders("sales") == ["orders"])
+    assert "sales" in folders("catalog:prod")
     assert len(jsonl(cat("catalog:prod", "sales/orders/rows.jsonl"))) == 6002

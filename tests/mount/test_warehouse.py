@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import cat, ls, refusal, run, wait_until
+from support import cat, folders, refusal, run, wait_until
 from support.samples import SIMPLE, numbered
 from support.scripted import reply_with
 from support.table import Table
@@ -37,7 +37,7 @@ def warehouse(request):
 
 
 def names(mounted, path="."):
-    return [name for name in mounted.ls(path) if name != ".icebergfs"]
+    return [name for name in mounted.folders(path) if name != ".icebergfs"]
 
 
 def test_namespaces_nest_and_hold_tables(warehouse, mount):
@@ -58,7 +58,7 @@ def test_listing_loads_no_table(warehouse, mount):
     for number in range(12):
         warehouse.add(f"sales/t{number}")
     mounted = mount(warehouse.source, *warehouse.options)
-    assert mounted.sh("ls -l sales | wc -l") == "13\n"
+    assert mounted.sh("ls -l sales | wc -l") == "15\n"
     assert mounted.stats()["metadata_files_parsed"] == 0
     assert mounted.cost(mounted.read, "sales/t7/rows.csv")["metadata_files_parsed"] == 1
 
@@ -103,7 +103,7 @@ class TestRefusals:
     def test_a_namespace_needs_no_right_to_its_metadata(self, s3, orders, lake_table):
         lake_table("other")
         s3.inject(reply_with(403), "sales%2Fmetadata")
-        assert ls("s3://lake", "sales", options=s3.options) == ["orders"]
+        assert folders("s3://lake", "sales", options=s3.options) == ["orders"]
 
     def test_closed_folders_are_not_said_to_hold_no_table(self, s3, orders):
         s3.inject(reply_with(403), "orders")
@@ -139,7 +139,7 @@ def test_an_idle_table_is_let_go_and_comes_back(local, mount):
 def test_the_nesting_of_namespaces_is_limited(local):
     local.add("t")
     (local.folder / ("n/" * 64)).mkdir(parents=True)
-    assert ls(local.source, "n/" * 63) == ["n"]
+    assert folders(local.source, "n/" * 63) == ["n"]
     assert "past the limit of 63" in refusal(local.source, "n/" * 64)
 
 

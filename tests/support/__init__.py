@@ -1,6 +1,6 @@
 """What the tests share: a writer of Iceberg tables, and ways to run the program."""
 
-from .mounting import Mount, cat, ls, refusal, run, wait_until
+from .mounting import Mount, cat, folders, ls, refusal, run, wait_until
 from .schema import list_of, map_of, required, struct
 from .table import Table
 from .text import bag, jsonl, tsv
@@ -10,6 +10,7 @@ __all__ = [
     "Table",
     "bag",
     "cat",
+    "folders",
     "jsonl",
     "list_of",
     "ls",

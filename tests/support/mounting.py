@@ -19,6 +19,7 @@ import pytest
 from . import text
 
 TIMEOUT_SECONDS = 120
+NAMESPACE_FILES = ["README", "tables.tsv"]
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 
 # A shell starts background jobs with SIGINT ignored, which the readers we interrupt would inherit.
@@ -73,6 +74,11 @@ def ls(source, *path, options=(), **settings):
     done = run("--ls", source, *path, *option_arguments(options), **settings)
     assert done.returncode == 0, done.stderr
     return [os.fsdecode(line) for line in text.lines(done.stdout)]
+
+
+def folders(source, *path, **settings):
+    """What --ls gives for a namespace, without the files that each one has."""
+    return [name for name in ls(source, *path, **settings) if name not in NAMESPACE_FILES]
 
 
 def refusal(source, *paths, options=(), **settings):
@@ -210,6 +216,10 @@ class Mount:
 
     def ls(self, path="."):
         return sorted(os.listdir(self / path))
+
+    def folders(self, path="."):
+        with os.scandir(self / path) as entries:
+            return sorted(entry.name for entry in entries if entry.is_dir())
 
     def link(self, path):
         return os.readlink(self / path)

@@ -27,6 +27,7 @@ class ScriptedRest(Scripted):
     def __init__(self, tables, latency=0, certificate: Path | None = None):
         super().__init__(latency, certificate)
         self.tables = dict(tables)
+        self.views = {}  # likewise, to their metadata
         self.empty_namespaces = set()
         self.config = {"defaults": {}, "overrides": {}}
         self.warehouse = None  # if set, the only one there is
@@ -108,15 +109,23 @@ class ScriptedRest(Scripted):
             reply | {"metadata": json.loads(path.read_text())} | self.extras(), **headers
         )
 
+    def load_view(self, name):
+        if name not in self.views:
+            return rest_error(404, "NoSuchViewException", "no such view")
+        return as_json({"metadata-location": "s3://lake/unread", "metadata": self.views[name]})
+
     def in_namespace(self, request, steps):
         namespace = tuple(steps[0].split(self.separator))
         if namespace not in self.namespaces:
             return rest_error(404, "NoSuchNamespaceException", "no such namespace")
         if len(steps) == 1:
             return as_json({"namespace": namespace})
+        of_views = steps[1] == "views"
         if len(steps) == 3:
-            return self.load_table(request, (*namespace, steps[2]))
-        names = sorted(name[-1] for name in self.tables if name[:-1] == namespace)
+            name = (*namespace, steps[2])
+            return self.load_view(name) if of_views else self.load_table(request, name)
+        known = self.views if of_views else self.tables
+        names = sorted(name[-1] for name in known if name[:-1] == namespace)
         return self.page(
             request, "identifiers", [{"namespace": namespace, "name": n} for n in names]
         )

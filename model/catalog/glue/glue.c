@@ -80,7 +80,7 @@ static int may_exist(struct metastore *metastore, const char *database,
 	int rc = list(metastore, (struct identifier){ 0 }, &all, err);
 
 	if (rc < 0)
-		return rc == -EACCES ? 1 : rc;
+		return rc == -EACCES ? CATALOG_ASSUMED : rc;
 	return map_find(&all.of[CATALOG_NAMESPACE], span_of(database)) !=
 	       MAP_ABSENT;
 }

@@ -20,17 +20,17 @@ struct sql {
 };
 
 /* One question to the database, about one namespace. Starts zeroed. */
-struct question {
+struct inquiry {
 	struct buffer catalog, namespace;
 	struct sql_query namespaces, tables;
 };
 
-static void question_release(struct question *question)
+static void inquiry_release(struct inquiry *inquiry)
 {
-	buffer_release(&question->catalog);
-	buffer_release(&question->namespace);
-	sql_query_release(&question->namespaces);
-	sql_query_release(&question->tables);
+	buffer_release(&inquiry->catalog);
+	buffer_release(&inquiry->namespace);
+	sql_query_release(&inquiry->namespaces);
+	sql_query_release(&inquiry->tables);
 }
 
 static int query_namespaces(struct sql *sql, struct sql_query *query,
@@ -65,64 +65,64 @@ static int offer_catalogs(const struct sql_query *namespaces,
 }
 
 /* Leaves the name empty if the database is. */
-static int take_only_catalog(struct sql *sql, struct question *question,
+static int take_only_catalog(struct sql *sql, struct inquiry *inquiry,
 			     struct error *err)
 {
-	const struct sql_query *all = &question->namespaces;
+	const struct sql_query *all = &inquiry->namespaces;
 	struct span first;
 
-	TRY(query_namespaces(sql, &question->namespaces, err));
+	TRY(query_namespaces(sql, &inquiry->namespaces, err));
 	if (!all->rows.count)
 		return 0;
 	first = all->rows.items[0].cells[SQL_CATALOG_NAME];
 	if (!span_equal(first, all->rows.items[all->rows.count - 1]
 				       .cells[SQL_CATALOG_NAME]))
 		return offer_catalogs(all, "there are several catalogs", err);
-	buffer_put(&question->catalog, first);
-	return buffer_check(&question->catalog, err);
+	buffer_put(&inquiry->catalog, first);
+	return buffer_check(&inquiry->catalog, err);
 }
 
 /* Gives 0 for a level with a dot: levels are stored joined by dots. */
-static int begin(struct sql *sql, struct question *question,
+static int begin(struct sql *sql, struct inquiry *inquiry,
 		 struct identifier namespace, struct error *err)
 {
 	if (identifier_check(namespace, ".", err) < 0)
 		return 0;
-	identifier_put(&question->namespace, namespace, '.');
-	buffer_puts(&question->catalog, sql->name);
+	identifier_put(&inquiry->namespace, namespace, '.');
+	buffer_puts(&inquiry->catalog, sql->name);
 	if (!sql->name)
-		TRY(take_only_catalog(sql, question, err));
-	TRY(buffer_check(&question->catalog, err));
-	TRY(buffer_check(&question->namespace, err));
+		TRY(take_only_catalog(sql, inquiry, err));
+	TRY(buffer_check(&inquiry->catalog, err));
+	TRY(buffer_check(&inquiry->namespace, err));
 	return 1;
 }
 
 static bool is_in_catalog(const struct sql_row *row,
-			  const struct question *question)
+			  const struct inquiry *inquiry)
 {
 	return span_equal(row->cells[SQL_CATALOG_NAME],
-			  buffer_span(&question->catalog));
+			  buffer_span(&inquiry->catalog));
 }
 
 static bool is_in_namespace(const struct sql_row *row,
-			    const struct question *question)
+			    const struct inquiry *inquiry)
 {
-	return is_in_catalog(row, question) &&
+	return is_in_catalog(row, inquiry) &&
 	       span_equal(row->cells[SQL_NAMESPACE],
-			  buffer_span(&question->namespace));
+			  buffer_span(&inquiry->namespace));
 }
 
 /* All the tables and views of the namespace, or just `name`. */
-static int query_tables(struct sql *sql, struct question *question,
+static int query_tables(struct sql *sql, struct inquiry *inquiry,
 			const char *name, struct error *err)
 {
-	question->tables = (struct sql_query){
+	inquiry->tables = (struct sql_query){
 		.text = name ? SELECT_TABLES " AND table_name = ?" :
 			       SELECT_TABLES,
-		.values = { buffer_text(&question->catalog),
-			    buffer_text(&question->namespace), name },
+		.values = { buffer_text(&inquiry->catalog),
+			    buffer_text(&inquiry->namespace), name },
 	};
-	return database_query(&sql->database, &question->tables, err);
+	return database_query(&sql->database, &inquiry->tables, err);
 }
 
 static struct span type_of(const struct sql_row *row)
@@ -136,18 +136,18 @@ static struct span type_of(const struct sql_row *row)
  * Adds the namespaces in the question's, and gives 1 if that exists. It does
  * also where only one below it is recorded.
  */
-static int add_namespaces(struct sql *sql, struct question *question,
+static int add_namespaces(struct sql *sql, struct inquiry *inquiry,
 			  struct catalog_names *out, struct error *err)
 {
-	struct span parent = buffer_span(&question->namespace);
+	struct span parent = buffer_span(&inquiry->namespace);
 	bool exists = !parent.len;
 
-	TRY(query_namespaces(sql, &question->namespaces, err));
-	for (size_t i = 0; i < question->namespaces.rows.count; i++) {
-		const struct sql_row *row = &question->namespaces.rows.items[i];
+	TRY(query_namespaces(sql, &inquiry->namespaces, err));
+	for (size_t i = 0; i < inquiry->namespaces.rows.count; i++) {
+		const struct sql_row *row = &inquiry->namespaces.rows.items[i];
 		struct span rest = row->cells[SQL_NAMESPACE];
 
-		if (!rest.len || !is_in_catalog(row, question) ||
+		if (!rest.len || !is_in_catalog(row, inquiry) ||
 		    !span_skip(&rest, parent) ||
 		    (parent.len && rest.len && !span_skip(&rest, SPAN("."))))
 			continue;
@@ -161,19 +161,19 @@ static int add_namespaces(struct sql *sql, struct question *question,
 static int list(struct metastore *metastore, struct identifier namespace,
 		struct catalog_names *out, struct error *err)
 {
-	SCOPED(question_release) struct question question = { 0 };
+	SCOPED(inquiry_release) struct inquiry inquiry = { 0 };
 	struct sql *sql = (struct sql *)metastore;
-	int rc = begin(sql, &question, namespace, err);
+	int rc = begin(sql, &inquiry, namespace, err);
 
 	if (rc > 0)
-		rc = add_namespaces(sql, &question, out, err);
+		rc = add_namespaces(sql, &inquiry, out, err);
 	if (rc <= 0)
 		return rc;
-	TRY(query_tables(sql, &question, NULL, err));
-	for (size_t i = 0; i < question.tables.rows.count; i++) {
-		const struct sql_row *row = &question.tables.rows.items[i];
+	TRY(query_tables(sql, &inquiry, NULL, err));
+	for (size_t i = 0; i < inquiry.tables.rows.count; i++) {
+		const struct sql_row *row = &inquiry.tables.rows.items[i];
 
-		if (is_in_namespace(row, &question))
+		if (is_in_namespace(row, &inquiry))
 			TRY(metastore_add_name(out, row->cells[SQL_TABLE_NAME],
 					       type_of(row), err));
 	}
@@ -184,27 +184,27 @@ static int has_namespace(struct metastore *metastore,
 			 struct identifier namespace, struct error *err)
 {
 	SCOPED(catalog_names_release) struct catalog_names below = { 0 };
-	SCOPED(question_release) struct question question = { 0 };
+	SCOPED(inquiry_release) struct inquiry inquiry = { 0 };
 	struct sql *sql = (struct sql *)metastore;
-	int rc = begin(sql, &question, namespace, err);
+	int rc = begin(sql, &inquiry, namespace, err);
 
-	return rc <= 0 ? rc : add_namespaces(sql, &question, &below, err);
+	return rc <= 0 ? rc : add_namespaces(sql, &inquiry, &below, err);
 }
 
 static int get(struct metastore *metastore, struct identifier name,
 	       struct metastore_entry *out, struct error *err)
 {
-	SCOPED(question_release) struct question question = { 0 };
+	SCOPED(inquiry_release) struct inquiry inquiry = { 0 };
 	struct sql *sql = (struct sql *)metastore;
-	int rc = begin(sql, &question, identifier_parent(name), err);
+	int rc = begin(sql, &inquiry, identifier_parent(name), err);
 
 	if (rc <= 0)
 		return rc;
-	TRY(query_tables(sql, &question, identifier_last(name), err));
-	for (size_t i = 0; i < question.tables.rows.count; i++) {
-		const struct sql_row *row = &question.tables.rows.items[i];
+	TRY(query_tables(sql, &inquiry, identifier_last(name), err));
+	for (size_t i = 0; i < inquiry.tables.rows.count; i++) {
+		const struct sql_row *row = &inquiry.tables.rows.items[i];
 
-		if (!is_in_namespace(row, &question) ||
+		if (!is_in_namespace(row, &inquiry) ||
 		    !span_is(row->cells[SQL_TABLE_NAME], identifier_last(name)))
 			continue;
 		buffer_put(&out->type, type_of(row));
@@ -234,25 +234,25 @@ static char *spell_select_namespaces(const struct database_ops *ops)
 }
 
 /* Checks that the database is a catalog at all, and has one of that name. */
-static int check_name(struct sql *sql, struct question *question,
+static int check_name(struct sql *sql, struct inquiry *inquiry,
 		      struct error *err)
 {
-	const struct sql_query *all = &question->namespaces;
+	const struct sql_query *all = &inquiry->namespaces;
 	struct error problem;
 
-	TRY(query_namespaces(sql, &question->namespaces, err));
+	TRY(query_namespaces(sql, &inquiry->namespaces, err));
 	for (size_t i = 0; i < all->rows.count; i++)
-		if (is_in_catalog(&all->rows.items[i], question))
+		if (is_in_catalog(&all->rows.items[i], inquiry))
 			return 0;
 	error_format(&problem, "there is no catalog '%s'",
-		     buffer_text(&question->catalog));
+		     buffer_text(&inquiry->catalog));
 	return all->rows.count ? offer_catalogs(all, problem.message, err) : 0;
 }
 
 static int start(struct metastore *metastore, const struct database_ops *ops,
 		 const struct properties *settings, struct error *err)
 {
-	SCOPED(question_release) struct question question = { 0 };
+	SCOPED(inquiry_release) struct inquiry inquiry = { 0 };
 	const char *name = setting_get(settings, SQL_CATALOG_SETTING);
 	struct sql *sql = (struct sql *)metastore;
 
@@ -261,13 +261,13 @@ static int start(struct metastore *metastore, const struct database_ops *ops,
 	sql->select_namespaces = spell_select_namespaces(ops);
 	if (!sql->select_namespaces)
 		return error_memory(err);
-	buffer_puts(&question.catalog, name);
-	TRY(buffer_check(&question.catalog, err));
-	TRY(name ? check_name(sql, &question, err) :
-		   take_only_catalog(sql, &question, err));
-	if (!question.catalog.len)
+	buffer_puts(&inquiry.catalog, name);
+	TRY(buffer_check(&inquiry.catalog, err));
+	TRY(name ? check_name(sql, &inquiry, err) :
+		   take_only_catalog(sql, &inquiry, err));
+	if (!inquiry.catalog.len)
 		return 0;
-	sql->name = buffer_detach(&question.catalog);
+	sql->name = buffer_detach(&inquiry.catalog);
 	return sql->name ? 0 : error_memory(err);
 }
 
