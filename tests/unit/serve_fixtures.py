@@ -7,6 +7,7 @@ It works in the folder given, which is also the tests' home. Each line of input 
     fail WAY N PERSISTS                sets a fault; tells whether the last one was reached
 """
 
+import contextlib
 import json
 import shutil
 import sys
@@ -17,10 +18,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import Table
 from support.samples import SIMPLE, numbered
-from support.scripted import Slice, as_options, mishap, reply_with
+from support.scripted import Reply, Slice, as_options, mishap, reply_with
+from support.scripted_metastores import ScriptedGlue, ScriptedHive
 from support.scripted_rest import CLIENT_ID, CLIENT_SECRET, ScriptedRest
 from support.scripted_s3 import KEY_ID, SECRET, ScriptedS3
 from support.sql_catalog import Database
+from support.views import view_metadata, write_view
 
 WAYS = {
     "busy": reply_with(503),
@@ -31,7 +34,7 @@ WAYS = {
 
 
 class Front:
-    """Stands before both servers. It fails the Nth request, and remembers replies to save time."""
+    """Stands before each server. It fails the Nth request, and remembers replies to save time."""
 
     def __init__(self):
         self.lock = threading.Lock()
@@ -49,6 +52,8 @@ class Front:
         with self.lock:
             self.count += 1
             strikes = self.count == self.target or (self.persists and 0 < self.target < self.count)
+        if strikes and self.fault is WAYS["refused"] and "pageToken" in request.target:
+            return Reply(401)  # after a 403, the rest of a namespace is rightly shown
         if strikes:
             return self.fault(request, answer)
         # A signature holds the time, so it is checked again each second.
@@ -62,8 +67,11 @@ class Front:
 
 
 class Stage:
-    def __init__(self, home, s3, rest, front):
-        self.home, self.s3, self.rest, self.front = home, s3, rest, front
+    def __init__(self, home, front, serve):
+        self.home, self.front = home, front
+        self.s3 = serve(ScriptedS3({"lake": home / "lake"}))
+        self.rest, self.signed = serve(ScriptedRest({})), serve(ScriptedRest({}))
+        self.glue, self.hive = serve(ScriptedGlue({})), serve(ScriptedHive({}))
         self.remote = self.make_table(home / "lake/sales/orders", "s3://lake/sales/orders")
         self.local = self.make_table(home / "warehouse/sales/orders")
         (home / "warehouse/sales/up").symlink_to("..")
@@ -72,6 +80,7 @@ class Stage:
         self.versions = {table: table.metadata_files[-1] for table in (self.remote, self.local)}
         self.point()
         self.set_up_catalog()
+        self.set_up_other_catalogs()
         self.write_settings()
 
     @staticmethod
@@ -90,6 +99,15 @@ class Stage:
         self.rest.empty_namespaces = {("sales", "eu"), ("sales", "us")}
         self.rest.config = {"defaults": {"prefix": "main"}, "overrides": {"header.X-Realm": "r"}}
         self.rest.root, self.rest.page_size, self.rest.tokens = "/v1/main/", 1, set()
+
+    def set_up_other_catalogs(self):
+        view = {"table_type": "iceberg-view", "metadata_location": str(write_view(self.home))}
+        for metastore in (self.glue, self.hive):
+            metastore.tables = {("sales", "orders"): self.local, ("sales", "recent"): view}
+        self.glue.page_size = 1
+        self.signed.signing = ("us-east-1", "glue")
+        self.signed.tables["sales", "orders"] = self.local
+        self.signed.views["sales", "recent"] = view_metadata()
 
     def write_settings(self):
         keys = json.dumps({"AccessKeyId": KEY_ID, "SecretAccessKey": SECRET})
@@ -115,12 +133,21 @@ class Stage:
         """Its SOURCE and its options. S3's endpoint is always ours."""
         endpoint = {"s3.endpoint": self.s3.url}
         credential = {"credential": f"{CLIENT_ID}:{CLIENT_SECRET}"}
+        signing = {
+            "rest.sigv4-enabled": "true",
+            "rest.signing-name": "glue",
+            "client.profile-name": "work",
+            "view-endpoints-supported": "true",
+        }
         return {
             "s3": (self.remote.location, self.s3.properties),
             "s3 with a profile": (self.remote.location, endpoint | {"s3.profile-name": "work"}),
             "s3 warehouse": ("s3://lake", self.s3.properties),
             "warehouse": (self.home / "warehouse", {}),
             "rest": (self.rest.url, endpoint | credential),
+            "signed rest": (self.signed.url, endpoint | signing),
+            "glue": ("glue:1", endpoint | self.glue.properties),
+            "hive": (self.hive.url, endpoint | {"ugi": "me:us"}),
             "sql": (self.database.uri, {}),
             "named": ("catalog:main", {}),
         }[name]
@@ -130,10 +157,13 @@ def main():
     home = Path(sys.argv[1]).resolve()
     shutil.rmtree(home, ignore_errors=True)
     front = Front()
-    with ScriptedS3({"lake": home / "lake"}) as s3, ScriptedRest({}) as rest:
-        stage = Stage(home, s3, rest, front)
-        s3.inject(front)
-        rest.inject(front)
+    with contextlib.ExitStack() as stack:
+
+        def serve(server):
+            server.inject(front)
+            return stack.enter_context(server)
+
+        stage = Stage(home, front, serve)
         commands = {
             "source": lambda name: stage.fixture(name)[0],
             "options": lambda name: ",".join(

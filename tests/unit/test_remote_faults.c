@@ -9,6 +9,7 @@
 #include "tests/unit/sweep.h"
 
 #define ORDERS "sales/orders/"
+#define VIEW "sales/recent/view.sql"
 
 /* The fixtures, and the ways, are those of serve_fixtures.py. */
 static const char *const ways[] = { "busy", "refused", "cut", "gateway" };
@@ -27,6 +28,18 @@ static const struct scenario served[] = {
 	{ "REST: rows", "rest", .paths = { ORDERS "current/parent/rows.csv" },
 	  .after = ".icebergfs" },
 	{ "REST: a refresh", "rest", .paths = { ORDERS "refs.tsv" },
+	  .after = ORDERS, .refreshes = true },
+	{ "signed REST: connecting, listing and a view", "signed rest",
+	  .paths = { "sales", VIEW } },
+	{ "signed REST: a refresh", "signed rest",
+	  .paths = { ORDERS "refs.tsv" }, .after = ORDERS, .refreshes = true },
+	{ "Glue: connecting, listing and a view", "glue",
+	  .paths = { "sales", VIEW } },
+	{ "Glue: a refresh", "glue", .paths = { ORDERS "refs.tsv" },
+	  .after = ORDERS, .refreshes = true },
+	{ "Hive: connecting, listing and a view", "hive",
+	  .paths = { ".", "sales", VIEW } },
+	{ "Hive: a refresh", "hive", .paths = { ORDERS "refs.tsv" },
 	  .after = ORDERS, .refreshes = true },
 };
 

@@ -82,7 +82,8 @@ int sql_address_parse(struct properties *out, const char *uri,
 		TRY(set_decoded(out, SPAN("password"), password, err));
 	}
 	TRY(take_hosts(out, span_split(&rest, '/'), err));
-	/* Some drivers take settings after a ';', which a server would repeat. */
+	/* Some drivers take settings after a ';', which a server would repeat.
+	 */
 	if (memchr(rest.data, ';', rest.len))
 		return malformed(err);
 	TRY(set_decoded(out, SPAN("dbname"), rest, err));
