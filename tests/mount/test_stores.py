@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Table, cat, jsonl, ls, refusal, run, tsv, wait_until
+from support import Table, cat, folders, jsonl, refusal, run, tsv, wait_until
 from support.samples import SIMPLE, numbered
 from support.scripted import as_options, mishap, reply_with, without_header
 from support.scripted_azure import ACCOUNT, HOST, ScriptedAzure, azure_error
@@ -59,7 +59,7 @@ def test_a_table_a_metadata_file_and_a_warehouse(store, orders):
     assert rows(store, f"{orders.location}/") == orders.rows()
     assert len(rows(store, orders.location_of(orders.metadata_files[-2]))) == 3
     assert rows(store, store.root, ROWS) == orders.rows()
-    assert ls(store.root, "sales", options=store.options) == ["orders"]
+    assert folders(store.root, "sales", options=store.options) == ["orders"]
     assert "does not exist" in refusal(
         store.root.replace("lake", "pond"), "rows.csv", options=store.options
     )
