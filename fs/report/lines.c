@@ -57,18 +57,12 @@ static void put_name(struct buffer *out, enum text_style style,
 	buffer_putc(out, ':');
 }
 
-/* Ours gains leading underscores until no column of the table has its name. */
 static void put_lead_name(struct buffer *out, enum text_style style,
 			  const struct field *columns, size_t index)
 {
 	SCOPED(buffer_release) struct buffer name = { 0 };
-	size_t extra = 0;
 
-	do {
-		name.len = 0;
-		buffer_repeat(&name, '_', extra++);
-		buffer_puts(&name, lead_names[index]);
-	} while (!name.failed && field_child(columns, buffer_text(&name)));
+	column_name_apart(&name, lead_names[index], columns);
 	put_name(out, style, buffer_span(&name), index == 0);
 	out->failed |= name.failed;
 }

@@ -47,13 +47,16 @@ struct feed_request {
 	bool measuring;
 };
 
-/* Has one of `render`, `open` and `text`. */
+/* Has one of `render`, `open`, `assemble` and `text`. */
 struct report {
 	enum dependence depends;
 	int (*render)(const struct subject *subject, struct buffer *out,
 		      struct error *err);
 	int (*open)(struct feed **out, const struct feed_request *request,
 		    struct error *err);
+	/* Gives a file that is not empty. `identity` stands for its bytes. */
+	int (*assemble)(struct file **out, const struct subject *subject,
+			struct digest identity, struct error *err);
 	int variant;
 	const char *text;
 	/* Whether it may be rendered just to learn its size. NULL: always. */

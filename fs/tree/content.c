@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "fs/tree/assembled.h"
 #include "fs/tree/document.h"
 #include "fs/tree/raw.h"
 #include "fs/tree/stream.h"
@@ -18,6 +19,8 @@ int content_measure(struct node *node, enum effort effort, struct error *err)
 		return 1;
 	if (!node->report)
 		return raw_measure(node, effort, err);
+	if (node->report->assemble)
+		return assembled_measure(node, effort, err);
 	if (node->report->open && stream_recall_size(node))
 		return 1;
 	if (effort == EFFORT_NONE)
@@ -42,6 +45,8 @@ int content_open(struct content **out, struct node *node, struct error *err)
 
 	if (!node->report)
 		return raw_open(out, node, err);
+	if (node->report->assemble)
+		return assembled_open(out, node, err);
 	cheap = is_cheap(node);
 	if (cheap || !node->report->open)
 		opened = document_open(out, node, cheap, err);

@@ -1,4 +1,5 @@
 sources += files(
+  'assembled.c',
   'content.c',
   'document.c',
   'file_folders.c',

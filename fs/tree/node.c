@@ -128,7 +128,9 @@ void node_bind_base(struct node *node, const struct snapshot *base)
 void node_bind_report(struct node *node, const struct metadata *version,
 		      const struct report *report)
 {
-	assert(!!report->render + !!report->open + !!report->text == 1);
+	assert(!!report->render + !!report->open + !!report->assemble +
+		       !!report->text ==
+	       1);
 	node->kind = &generated_kind;
 	node->report = report;
 	if (version &&

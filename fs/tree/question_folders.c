@@ -1,6 +1,7 @@
 /* The files of rows that many folders have, and the questions below them. */
 #include "fs/report/answer.h"
 #include "fs/report/reports.h"
+#include "fs/report/rows_parquet.h"
 #include "fs/tree/kinds.h"
 #include "model/filter/filter_parse.h"
 #include "model/filter/tokens.h"
@@ -127,6 +128,7 @@ static const struct node_kind limit_kind = STEP_KIND(&limit_readme);
 
 static const struct child further_files[] = {
 	{ "rows.tsv", &rows_tsv },
+	{ "rows.parquet", &rows_parquet },
 	{ "head.txt", &head_txt },
 	{ "count.txt", &count_txt },
 	{ "query.sql", &query_sql, .exists = has_sql },

@@ -10,7 +10,7 @@ struct raw_content {
 
 static int blame(const struct node *node, int rc, struct error *err)
 {
-	return error_wrap(err, rc, "%s", node->target);
+	return node->target ? error_wrap(err, rc, "%s", node->target) : rc;
 }
 
 int raw_measure(struct node *node, enum effort effort, struct error *err)
@@ -55,10 +55,23 @@ static void close_raw(struct content *content)
 	free(content);
 }
 
+int raw_serve(struct content **out, const struct node *node, struct file *file,
+	      struct error *err)
+{
+	struct raw_content *raw = malloc(sizeof(*raw));
+
+	if (!raw)
+		return error_memory(err);
+	*raw = (struct raw_content){ { read_raw, close_raw, file->fd },
+				     node,
+				     file_ref(file) };
+	*out = &raw->content;
+	return 0;
+}
+
 int raw_open(struct content **out, struct node *node, struct error *err)
 {
 	SCOPED(file_release) struct file *file = NULL;
-	struct raw_content *raw;
 	uint64_t size;
 
 	TRY(blame(node,
@@ -66,15 +79,8 @@ int raw_open(struct content **out, struct node *node, struct error *err)
 			       err),
 		  err));
 	TRY(blame(node, file_size(file, &size, err), err));
-	raw = malloc(sizeof(*raw));
-	if (!raw)
-		return error_memory(err);
-	*raw = (struct raw_content){ { read_raw, close_raw, file->fd },
-				     node,
-				     file_ref(file) };
 	node->size = size;
-	*out = &raw->content;
-	return 0;
+	return raw_serve(out, node, file, err);
 }
 
 int raw_last_byte(struct node *node, char *out, struct error *err)

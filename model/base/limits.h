@@ -11,6 +11,7 @@
 #define LIMIT_AVRO_FIXED_BYTES (1 * MIB)    /* all fixed fields of a record */
 #define LIMIT_MANIFEST_BYTES (1 * GIB)	    /* a manifest or a manifest list */
 #define LIMIT_FOOTER_BYTES (256 * MIB)	    /* a file's footer or header */
+#define LIMIT_EXPORT_FOOTER_BYTES (256 * MIB) /* of a rows.parquet */
 #define LIMIT_BLOCK_BYTES (512 * MIB) /* a page, block or value, unpacked */
 #define LIMIT_BATCH_BYTES (1 * GIB)   /* one column of a few rows */
 #define LIMIT_BATCH_VALUES (32 * MIB) /* list elements in a few rows */

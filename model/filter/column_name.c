@@ -276,3 +276,15 @@ void column_list_release(struct column_list *list)
 	vector_release(&list->flat_fields);
 	vector_release(&list->nested_fields);
 }
+
+void column_name_apart(struct buffer *out, const char *name,
+		       const struct field *taken)
+{
+	size_t extra = 0;
+
+	do {
+		out->len = 0;
+		buffer_repeat(out, '_', extra++);
+		buffer_puts(out, name);
+	} while (!out->failed && field_child(taken, buffer_text(out)));
+}

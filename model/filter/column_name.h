@@ -1,6 +1,7 @@
 /* Finding the columns that a question names. */
 #pragma once
 
+#include "model/base/buffer.h"
 #include "model/base/limits.h"
 #include "model/base/vector.h"
 #include "model/types/field.h"
@@ -20,6 +21,13 @@ static inline bool column_is_metadata(const struct field *field)
 	return field->id == COLUMN_FILE || field->id == COLUMN_POS ||
 	       field->id == COLUMN_ROW_ID || field->id == COLUMN_LAST_UPDATED;
 }
+
+/*
+ * Replaces `out` by the name of a column of ours, which gains leading
+ * underscores until no child of `taken` has it.
+ */
+void column_name_apart(struct buffer *out, const char *name,
+		       const struct field *taken);
 
 /* The names that a question can use. */
 struct column_scope {

@@ -37,6 +37,12 @@ enum change {
 	CHANGE_INSERT
 };
 
+/* As `_change_type` spells it. */
+static inline const char *change_name(enum change change)
+{
+	return change == CHANGE_DELETE ? "DELETE" : "INSERT";
+}
+
 struct filter {
 	const struct expression *expression;
 	struct column_list columns; /* that its predicates test */

@@ -8,6 +8,7 @@ sources += files(
   'resolve.c',
   'schemes.c',
   'socket.c',
+  'spill.c',
   'storage.c',
 )
 subdir('http')

@@ -9,12 +9,25 @@ from pathlib import Path
 
 from support.servers import impersonal
 
-from . import changes, deep, deletes, orc, questions, raw, remote, report, rows, upserts, wide
+from . import (
+    changes,
+    deep,
+    deletes,
+    export,
+    orc,
+    questions,
+    raw,
+    remote,
+    report,
+    rows,
+    upserts,
+    wide,
+)
 from .timing import Bench
 
 GROUPS = {
     module.__name__.removeprefix("bench."): module
-    for module in (rows, questions, deletes, deep, wide, raw, changes, upserts, remote, orc)
+    for module in (rows, questions, deletes, export, deep, wide, raw, changes, upserts, remote, orc)
 }
 PEERS = ("pyiceberg", "polars", "duckdb", "pyarrow")
 

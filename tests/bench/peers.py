@@ -35,6 +35,11 @@ def duckdb_copy(sink: str, files: list[str], file_format: str) -> int:
     return 0
 
 
+def duckdb_group(files: list[str]) -> int:
+    query = "SELECT payment, count(*), sum(fare) FROM read_parquet(?) GROUP BY payment"
+    return sum(count for _, count, _ in duckdb.execute(query, [files]).fetchall())
+
+
 def pyarrow_orc_csv(sink: str, files: list[str]) -> int:
     readers = [pyarrow.orc.ORCFile(file) for file in files]
     with pyarrow.csv.CSVWriter(sink, readers[0].schema) as writer:

@@ -16,6 +16,7 @@ LAYERS = [
     "fs/tree",
     "fs/report",
     "model/catalog",
+    "model/export",
     "model/scan",
     "model/maintenance",
     "model/manifest",

@@ -20,6 +20,7 @@ DIFF = [
     "removed",
     "rows.csv",
     "rows.jsonl",
+    "rows.parquet",
     "rows.tsv",
     "schema.diff",
     "select",

@@ -243,7 +243,15 @@ def test_question_on_a_diff_is_the_diff_of_the_answers(make_table):
 
 def test_what_each_folder_lists(orders, mount):
     m = mount(orders)
-    rows = {"rows.csv", "rows.jsonl", "rows.tsv", "head.txt", "count.txt", "query.sql"}
+    rows = {
+        "rows.csv",
+        "rows.jsonl",
+        "rows.parquet",
+        "rows.tsv",
+        "head.txt",
+        "count.txt",
+        "query.sql",
+    }
     steps = {"where", "select", "limit"}
     for folder in (".", "current", "current/partitions/region=asia/limit/1"):
         assert rows | steps <= set(m.ls(folder))

@@ -14,12 +14,12 @@ from support.text import iso
 
 TABLE = """.icebergfs README at branches changelog.csv changelog.jsonl changelog.tsv
     count.txt current diff expire graph.txt head.txt health history.tsv limit
-    metadata query.sql refs.tsv rows.csv rows.jsonl rows.tsv schema.json
+    metadata query.sql refs.tsv rows.csv rows.jsonl rows.parquet rows.tsv schema.json
     schema.txt schemas select snapshots snapshots.tsv table.json tags
     timeline.svg where"""
 SNAPSHOT = """changes count.txt data deletes files files.tsv head.txt limit manifest-list.avro
     manifests manifests.tsv parent partitions partitions.tsv
-    pinned.metadata.json query.sql rows.csv rows.jsonl rows.tsv schema.json
+    pinned.metadata.json query.sql rows.csv rows.jsonl rows.parquet rows.tsv schema.json
     schema.txt select snapshot.json summary.txt where"""
 HEADERS = {
     "snapshots.tsv": """committed_at snapshot_id parent_id operation added_records deleted_records

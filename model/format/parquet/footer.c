@@ -3,44 +3,13 @@
 #include <inttypes.h>
 
 #include "model/base/limits.h"
+#include "model/format/parquet/ids.h"
 #include "model/format/parquet/page.h"
 
 #define TAIL_BYTES (64 * KIB)
 #define MAGIC_BYTES 4
 #define TRAILER_BYTES 8 /* the footer's length, and the magic */
 
-/* The fields of FileMetaData, RowGroup, ColumnChunk and ColumnMetaData. */
-enum {
-	FILE_SCHEMA = 2,
-	FILE_ROWS,
-	FILE_GROUPS,
-	FILE_CREATED_BY = 6,
-	FILE_ORDERS
-};
-enum {
-	GROUP_CHUNKS = 1,
-	GROUP_ROWS = 3
-};
-enum {
-	CHUNK_PATH = 1,
-	CHUNK_META = 3,
-	CHUNK_OFFSET_INDEX,	/* its offset, and then its length */
-	CHUNK_COLUMN_INDEX = 6, /* likewise */
-	CHUNK_CRYPTO = 8
-};
-enum {
-	META_PHYSICAL = 1,
-	META_ENCODINGS = 2,
-	META_CODEC = 4,
-	META_ENTRIES = 5,
-	META_SIZE = 7,
-	META_DATA_OFFSET = 9,
-	META_DICTIONARY_OFFSET = 11,
-	META_STATISTICS = 12,
-	META_PAGE_COUNTS = 13,
-	META_BLOOM_OFFSET = 14,
-	META_BLOOM_LENGTH = 15,
-};
 /* The fields of PageEncodingStats. */
 enum {
 	PAGES_KIND = 1,

@@ -1,41 +1,6 @@
 #include "model/format/parquet/logical.h"
 
-/* The members of the LogicalType union, and two cases of our own. */
-enum logical {
-	LOGICAL_STRANGE,
-	LOGICAL_STRING,
-	LOGICAL_MAP,
-	LOGICAL_LIST,
-	LOGICAL_ENUM,
-	LOGICAL_DECIMAL,
-	LOGICAL_DATE,
-	LOGICAL_TIME,
-	LOGICAL_TIMESTAMP,
-	LOGICAL_INTERVAL,
-	LOGICAL_INTEGER,
-	LOGICAL_NULL,
-	LOGICAL_JSON,
-	LOGICAL_BSON,
-	LOGICAL_UUID,
-	LOGICAL_FLOAT16,
-	LOGICAL_VARIANT,
-	LOGICAL_GEOMETRY,
-	LOGICAL_GEOGRAPHY,
-	LOGICAL_NONE,
-};
-
-/* The fields of those members. */
-enum {
-	DECIMAL_SCALE = 1,
-	DECIMAL_PRECISION
-};
-enum {
-	TIME_IS_UTC = 1,
-	TIME_UNIT
-};
-enum {
-	INTEGER_IS_SIGNED = 2
-};
+#include "model/format/parquet/ids.h"
 
 struct annotation {
 	enum logical logical;

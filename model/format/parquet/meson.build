@@ -20,3 +20,4 @@ sources += files(
   'widen.c',
   'writer.c',
 )
+subdir('encode')

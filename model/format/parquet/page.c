@@ -6,35 +6,13 @@
 #include "model/base/limits.h"
 #include "model/base/stats.h"
 #include "model/format/codec.h"
+#include "model/format/parquet/ids.h"
 
 /* Read with each page, so that the next header costs no read of its own. */
 #define AHEAD_BYTES (4 * KIB)
 #define MAX_HEADER_BYTES (16 * MIB) /* statistics can make one long */
 /* Just under zstd's largest block, so that it leaves the second alone. */
 #define FRONT_BYTES (127 * KIB)
-
-/* The fields of PageHeader, and of its parts for each kind of page. */
-enum {
-	HEADER_KIND = 1,
-	HEADER_UNPACKED_SIZE,
-	HEADER_PACKED_SIZE,
-	HEADER_CHECKSUM,
-	HEADER_PARTS, /* plus the kind */
-};
-enum {
-	V1_ENTRIES = 1,
-	V1_ENCODING,
-	V1_DEFINITIONS,
-	V1_REPETITIONS,
-	V1_STATISTICS
-};
-enum {
-	V2_ENCODING = 4,
-	V2_DEFINITIONS,
-	V2_REPETITIONS,
-	V2_IS_PACKED,
-	V2_STATISTICS
-};
 
 struct page_codec {
 	const char *name;

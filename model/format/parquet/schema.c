@@ -6,17 +6,12 @@
 
 #include "model/base/buffer.h"
 #include "model/base/limits.h"
+#include "model/format/parquet/ids.h"
 #include "model/format/parquet/logical.h"
 
 /* A list or a map takes two nodes. Levels thus fit a byte. */
 #define MAX_NODE_DEPTH (2 * LIMIT_DEPTH)
 #define MAX_NODES (2 * LIMIT_COLUMNS)
-
-enum repetition {
-	REQUIRED,
-	OPTIONAL,
-	REPEATED
-};
 
 struct node {
 	struct origin origin;

@@ -1,19 +1,10 @@
 #include "model/format/parquet/statistics.h"
 
+#include "model/format/parquet/ids.h"
 #include "model/format/parquet/widen.h"
 
 /* No writer cuts a bound shorter than this. */
 #define SHORTEST_CUT 16
-
-enum {
-	OLD_MAX = 1,
-	OLD_MIN,
-	NULL_COUNT,
-	MAX_VALUE = 5,
-	MIN_VALUE,
-	IS_MAX_EXACT,
-	NAN_COUNT = 9
-};
 
 static struct span optional_string(const struct thrift *raw, unsigned id)
 {

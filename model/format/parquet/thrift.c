@@ -2,23 +2,6 @@
 
 #define MAX_DEPTH 32
 
-enum wire {
-	WIRE_STOP,
-	WIRE_TRUE,
-	WIRE_FALSE,
-	WIRE_BYTE,
-	WIRE_I16,
-	WIRE_I32,
-	WIRE_I64,
-	WIRE_DOUBLE,
-	WIRE_STRING,
-	WIRE_LIST,
-	WIRE_SET,
-	WIRE_MAP,
-	WIRE_STRUCT,
-	WIRE_UUID,
-};
-
 static void skip(struct cursor *in, enum wire type, unsigned depth);
 
 /* Moves `id` on to the next field's. WIRE_STOP ends the struct. */

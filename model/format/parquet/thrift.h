@@ -9,6 +9,24 @@
 
 #define THRIFT_IDS 20 /* fields from this id on are passed over */
 
+/* The types of fields, as the protocol numbers them. */
+enum wire {
+	WIRE_STOP,
+	WIRE_TRUE,
+	WIRE_FALSE,
+	WIRE_BYTE,
+	WIRE_I16,
+	WIRE_I32,
+	WIRE_I64,
+	WIRE_DOUBLE,
+	WIRE_STRING,
+	WIRE_LIST,
+	WIRE_SET,
+	WIRE_MAP,
+	WIRE_STRUCT,
+	WIRE_UUID,
+};
+
 struct thrift {
 	/* A bit by field id; bit 0 stands for all that were passed over. */
 	uint32_t present;

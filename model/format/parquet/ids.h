@@ -1,0 +1,142 @@
+/* The numbers by which parquet.thrift knows fields and choices. */
+#pragma once
+
+/* The fields of FileMetaData, RowGroup, ColumnChunk and ColumnMetaData. */
+enum {
+	FILE_VERSION = 1,
+	FILE_SCHEMA,
+	FILE_ROWS,
+	FILE_GROUPS,
+	FILE_CREATED_BY = 6,
+	FILE_ORDERS,
+};
+enum {
+	GROUP_CHUNKS = 1,
+	GROUP_UNPACKED_SIZE,
+	GROUP_ROWS,
+	GROUP_OFFSET = 5,
+	GROUP_SIZE,
+};
+enum {
+	CHUNK_PATH = 1,
+	CHUNK_OFFSET,
+	CHUNK_META,
+	CHUNK_OFFSET_INDEX,	/* its offset, and then its length */
+	CHUNK_COLUMN_INDEX = 6, /* likewise */
+	CHUNK_CRYPTO = 8
+};
+enum {
+	META_PHYSICAL = 1,
+	META_ENCODINGS,
+	META_PATH,
+	META_CODEC,
+	META_ENTRIES,
+	META_UNPACKED_SIZE,
+	META_SIZE,
+	META_DATA_OFFSET = 9,
+	META_DICTIONARY_OFFSET = 11,
+	META_STATISTICS,
+	META_PAGE_COUNTS,
+	META_BLOOM_OFFSET,
+	META_BLOOM_LENGTH,
+};
+
+/* The fields of Statistics. */
+enum {
+	OLD_MAX = 1,
+	OLD_MIN,
+	NULL_COUNT,
+	MAX_VALUE = 5,
+	MIN_VALUE,
+	IS_MAX_EXACT,
+	IS_MIN_EXACT,
+	NAN_COUNT
+};
+
+enum compression {
+	COMPRESSION_NONE,
+	COMPRESSION_SNAPPY,
+	COMPRESSION_GZIP,
+	COMPRESSION_LZO,
+	COMPRESSION_BROTLI,
+	COMPRESSION_LZ4,
+	COMPRESSION_ZSTD,
+	COMPRESSION_LZ4_RAW,
+};
+
+/* The fields of PageHeader, and of its parts for each kind of page. */
+enum {
+	HEADER_KIND = 1,
+	HEADER_UNPACKED_SIZE,
+	HEADER_PACKED_SIZE,
+	HEADER_CHECKSUM,
+	HEADER_PARTS, /* plus the kind */
+};
+enum {
+	V1_ENTRIES = 1,
+	V1_ENCODING,
+	V1_DEFINITIONS,
+	V1_REPETITIONS,
+	V1_STATISTICS
+};
+enum {
+	V2_ENCODING = 4,
+	V2_DEFINITIONS,
+	V2_REPETITIONS,
+	V2_IS_PACKED,
+	V2_STATISTICS
+};
+
+enum repetition {
+	REQUIRED,
+	OPTIONAL,
+	REPEATED
+};
+
+/* The members of the LogicalType union, and two cases of our own. */
+enum logical {
+	LOGICAL_STRANGE,
+	LOGICAL_STRING,
+	LOGICAL_MAP,
+	LOGICAL_LIST,
+	LOGICAL_ENUM,
+	LOGICAL_DECIMAL,
+	LOGICAL_DATE,
+	LOGICAL_TIME,
+	LOGICAL_TIMESTAMP,
+	LOGICAL_INTERVAL,
+	LOGICAL_INTEGER,
+	LOGICAL_NULL,
+	LOGICAL_JSON,
+	LOGICAL_BSON,
+	LOGICAL_UUID,
+	LOGICAL_FLOAT16,
+	LOGICAL_VARIANT,
+	LOGICAL_GEOMETRY,
+	LOGICAL_GEOGRAPHY,
+	LOGICAL_NONE,
+};
+
+/* The fields of those members. */
+enum {
+	DECIMAL_SCALE = 1,
+	DECIMAL_PRECISION
+};
+enum {
+	TIME_IS_UTC = 1,
+	TIME_UNIT
+};
+enum {
+	INTEGER_IS_SIGNED = 2
+};
+
+/* The values of ConvertedType that we write. */
+enum converted {
+	CONVERTED_NONE = -1,
+	CONVERTED_UTF8,
+	CONVERTED_MAP,
+	CONVERTED_LIST = 3,
+	CONVERTED_DECIMAL = 5,
+	CONVERTED_DATE,
+	CONVERTED_TIMESTAMP_MICROS = 10,
+};

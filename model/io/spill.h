@@ -1,0 +1,36 @@
+/*
+ * Bytes that are only ever added to: held in memory up to a bound, and beyond
+ * it in an unlinked temporary file. Any threads may add; afterwards any may
+ * read.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "model/base/buffer.h"
+
+/* Set `max_held_bytes`, and zero the rest. */
+struct spill {
+	size_t max_held_bytes;
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct buffer held;   /* the first bytes */
+	uint64_t file_bytes;  /* the others; there is a file unless this is 0 */
+	int fd;
+};
+
+static inline uint64_t spill_len(const struct spill *spill)
+{
+	return spill->held.len + spill->file_bytes;
+}
+
+/* Tells in `offset`, which may be NULL, where the bytes went. */
+MUST_CHECK int spill_add(struct spill *spill, struct span bytes,
+			 uint64_t *offset, struct error *err);
+
+/* All `len` bytes, which must have been added. */
+MUST_CHECK int spill_read(const struct spill *spill, uint64_t offset,
+			  size_t len, void *out, struct error *err);
+
+/* Leaves it empty, and fit for use. */
+void spill_release(struct spill *spill);
