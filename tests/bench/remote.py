@@ -1,20 +1,25 @@
-"""Tables on an S3 server on this machine, which adds 30 ms to each request."""
+"""Tables on servers on this machine, which add 30 ms to each request."""
 
+import dataclasses
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from support.samples import SIMPLE, numbered
+from support.scripted import Scripted
+from support.scripted_azure import ScriptedAzure
+from support.scripted_gcs import ScriptedGcs
 from support.scripted_s3 import ScriptedS3
 from support.table import Table
 
 from . import peers, tables
-from .report import Line, at_most, faster, memory
+from .report import Line, at_most, faster, memory, within
 from .tables import FILES, MANY_FILES, ROWS
-from .timing import Bench, mounted, shell, timed_shell
+from .timing import Bench, Run, mounted, shell, timed_shell
 
 BUCKET, LATENCY_SECONDS, MANIFESTS = "bench", 0.03, 200
+MOST_OVER_S3 = 1.25  # for another store
 BROWSE = """cd current && ls -l . data/ files/ manifests/ changes/ >/dev/null &&
     cat summary.txt schema.txt files.tsv partitions.tsv manifests.tsv changes/files.tsv | cksum"""
 
@@ -79,6 +84,49 @@ def browsing(s3: ScriptedS3, small: Path, many: Path) -> Iterator[Line]:
     yield at_most(work, sum(not request.path.endswith(".avro") for request in requests), 0)
 
 
+def compare_stores(
+    bench: Bench,
+    stores: Mapping[str, Scripted],
+    work: str,
+    table: Path,
+    script: str,
+    output: object,
+) -> Iterator[Line]:
+    """The stores take turns, so that a busy moment does not fall on one alone."""
+    once = dataclasses.replace(bench, runs=1)
+    runs: dict[str, list[Run]] = {name: [] for name in stores}
+    for _ in range(bench.runs):
+        for name, store in stores.items():
+            # The tables record locations in S3.
+            root = store.root.replace("lake", BUCKET)
+            options = [*store.options, f"remap=s3://{BUCKET}={root}"]
+            runs[name].append(once.ours(f"{root}/{table.name}", script, output, options))
+    best = {name: min(runs[name], key=lambda run: run.seconds) for name in stores}
+    base = best.pop("S3")
+    for name, run in best.items():
+        yield within(f"{name}: {work}", run.seconds, "S3", base.seconds, MOST_OVER_S3)
+        most = int(base.stats["http_requests"] * MOST_OVER_S3)
+        yield at_most("… requests", run.stats["http_requests"], most)
+
+
+def other_stores(
+    bench: Bench, s3: ScriptedS3, small: Path, wide: Path, rows: Path
+) -> Iterator[Line]:
+    listing = "wc -l <current/files.tsv"
+    with (
+        ScriptedGcs(s3.buckets, LATENCY_SECONDS) as google,
+        ScriptedAzure(s3.buckets, LATENCY_SECONDS) as azure,
+    ):
+        stores = {"S3": s3, "Google": google, "Azure": azure}
+        for work in (
+            (f"`files.tsv` of {MANIFESTS} files", small, listing, MANIFESTS + 1),
+            (f"`files.tsv` of {FILES:,} files", wide, listing, FILES + 1),
+            ("`cat rows.csv`", rows, "cat rows.csv | wc -l", ROWS + 1),
+            ("`head rows.csv`", rows, "head rows.csv | wc -l", 10),
+        ):
+            yield from compare_stores(bench, stores, *work)
+
+
 def measure(bench: Bench) -> Iterator[Line]:
     small = tables.written(columns=SIMPLE, fill=append_often, **placed("s3-manifests"))
     wide = tables.kept("s3-wide", relocate_wide)
@@ -91,3 +139,4 @@ def measure(bench: Bench) -> Iterator[Line]:
         yield planning(bench, s3, wide, FILES)
         yield from reading(bench, s3, rows)
         yield from browsing(s3, small, many)
+        yield from other_stores(bench, s3, small, wide, rows)

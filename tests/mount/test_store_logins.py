@@ -77,6 +77,7 @@ class TestGoogle:
         log_in(user)
         assert lake.is_read(*lake.store.options)
         assert "HTTP 401" in lake.refusal("gcs.no-auth=true")
+        assert "has lapsed" in lake.refusal("gcs.oauth2.token=stale")
         assert lake.forms() == []
 
     def test_a_service_account(self, lake, log_in, tmp_path):

@@ -213,10 +213,14 @@ static int parse_problem(struct store *store,
 	bool is_googles = http_header(reply, "X-GUploader-UploadID").data ||
 			  span_starts(body, SPAN("No such object"));
 
-	(void)store, (void)attempt, (void)err;
+	(void)store, (void)err;
 	http_json_put_problem(&out->words, body);
 	if (!out->words.len && is_googles && !span_starts(body, SPAN("<")))
 		buffer_put(&out->words, body);
+	if (reply->status == HTTP_UNAUTHORIZED &&
+	    http_has_header(&attempt->http, "Authorization"))
+		out->advice = "the token is wrong or has lapsed, as most do "
+			      "after an hour";
 	if (strcasestr(buffer_text(&out->words), "requester pays"))
 		out->advice = "to pay, give " GCS_USER_PROJECT "=PROJECT";
 	return 0;

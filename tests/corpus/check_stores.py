@@ -1,6 +1,6 @@
-"""Checks that the corpus, uploaded to SeaweedFS and to MinIO, reads as it does locally.
+"""Checks that the corpus, uploaded to each kind of object store, reads as it does locally.
 
-Usage: check_s3.py BINARY CORPUS    (with weed and minio on PATH)
+Usage: check_stores.py BINARY CORPUS [SERVER...]    (seaweedfs, minio, azurite or gcs; all if none)
 
 For each table and server, every snapshot's list of files and its rows, and the current snapshot's
 raw files, must be the same bytes, or fail in both places.
@@ -9,17 +9,25 @@ raw files, must be the same bytes, or fail in both places.
 import hashlib
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support import servers
+from support import emulators, servers
 from support.mounting import Mount
 
 TIMEOUT_SECONDS = 300
+# How to start each, the prefix to upload to, and the same as a SOURCE.
+SERVERS: dict[str, tuple[Callable[[Path], AbstractContextManager[Any]], str, str]] = {
+    "seaweedfs": (servers.seaweedfs, "plain/corpus", "s3://plain/corpus"),
+    "minio": (servers.minio, "plain/corpus", "s3://plain/corpus"),
+    "azurite": (emulators.azurite, "corpus", f"{emulators.Azurite.root}/corpus"),
+    "gcs": (emulators.gcs, "corpus", f"{emulators.GcsEmulator.root}/corpus"),
+}
 Contents = dict[str, str]
 
 
@@ -68,28 +76,31 @@ def differences(local: Contents, remote: Contents) -> list[str]:
     ]
 
 
-def main(binary: str, corpus: Path, scratch: Path) -> int:
+def main(binary: str, corpus: Path, scratch: Path, chosen: list[str]) -> int:
     tables = corpus / "tables"
     names = sorted(path.name for path in tables.iterdir())
     with mounted(binary, tables, scratch) as root:
         local = read_tables(root, names)
     passed = failed = 0
-    for start in (servers.seaweedfs, servers.minio):
-        with start(scratch / start.__name__) as store:
-            store.upload(tables, "plain/corpus")
-            with mounted(binary, "s3://plain/corpus", scratch, *store.options) as root:
+    for server in chosen or SERVERS:
+        start, prefix, source = SERVERS[server]
+        with start(scratch / server) as store:
+            store.upload(tables, prefix)
+            with mounted(binary, source, scratch, *store.options) as root:
                 remote = read_tables(root, names)
         for name in names:
             problems = differences(local[name], remote[name])
             for problem in problems[:3]:
-                print(f"FAIL {start.__name__} {name}: {problem}")
+                print(f"FAIL {server} {name}: {problem}")
             passed, failed = passed + (not problems), failed + bool(problems)
     print(f"{passed} passed, {failed} failed")
     return 1 if failed or not passed else 0
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]), Path(folder)))
+        sys.exit(
+            main(str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]), Path(folder), sys.argv[3:])
+        )
