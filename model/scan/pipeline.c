@@ -38,6 +38,7 @@
 #define EAGER_CREDIT (192 * KIB)
 /* The least credit for a row and for a part, even if they give no output. */
 #define ROW_CREDIT 8
+#define FILTERED_ROW_CREDIT 256
 #define PART_CREDIT (EAGER_CREDIT / 2)
 /* The bytes of files that may be open for each unit of credit. */
 #define WEIGHT_PER_CREDIT 8
@@ -301,6 +302,13 @@ static void drop_first_part(struct pipeline *p)
 	free(part);
 }
 
+/* A filter's output says little of the work that it takes. */
+static uint64_t row_credit(const struct pipeline *p)
+{
+	return selection_filter(p->scan->selection) ? FILTERED_ROW_CREDIT :
+						      ROW_CREDIT;
+}
+
 static void note_progress(struct pipeline *p, const struct batch_output *output)
 {
 	const struct scan_chunk *chunk = &output->chunk;
@@ -308,7 +316,7 @@ static void note_progress(struct pipeline *p, const struct batch_output *output)
 		output->end_row - MIN(chunk->start.row, output->end_row);
 
 	assert(chunk->start.task >= p->resume.task);
-	p->credit += MAX(chunk->bytes.len, rows * ROW_CREDIT);
+	p->credit += MAX(chunk->bytes.len, rows * row_credit(p));
 	if (chunk->skipped)
 		p->resume = (struct scan_position){ chunk->start.task + 1 };
 	else if (rows || chunk->start.task > p->resume.task)

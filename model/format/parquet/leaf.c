@@ -15,6 +15,7 @@ int leaf_init(struct leaf *leaf, const struct origin *origin,
 		.origin = origin,
 		.wanted = wanted,
 		.chunk = *chunk,
+		.entries_wanted = chunk->entry_count,
 		.chunk_left = chunk->entry_count,
 		.decoder.stored = origin->stored,
 	};
@@ -58,7 +59,7 @@ static int take_coded(struct leaf *leaf, struct leaf_context *context,
 	if (!leaf->dictionary_len)
 		return error_damaged(err, "its dictionary is missing or empty");
 	if (!out->values.len && !page_is_deferred(&leaf->pages) &&
-	    dictionary_pays(leaf->dictionary, leaf->chunk.entry_count))
+	    dictionary_pays(leaf->dictionary, leaf->entries_wanted))
 		out->dictionary = dictionary_ref(leaf->dictionary);
 	codes->len = 0;
 	TRY(decoder_take_codes(&leaf->decoder, count,

@@ -31,7 +31,8 @@ struct leaf {
 	bool is_in_row; /* so the next entry need not begin one */
 
 	/* For skipping. Pages are found by `places`, if there are any. */
-	uint64_t row; /* in the file: the next to begin */
+	uint64_t row;		 /* in the file: the next to begin */
+	uint64_t entries_wanted; /* about how many will be read */
 	struct page_places places;
 	size_t next_place;
 	bool pages_build_on_another;	     /* so none can be left out */

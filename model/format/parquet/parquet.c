@@ -63,6 +63,10 @@ static int add_leaf(struct parquet_cursor *c, size_t index,
 		rc = leaf_init(&leaf, origin, wanted, &chunk, err);
 	TRY(origin_blame(origin, rc, err));
 	leaf.row = c->cursor.rows.begin;
+	if (c->cursor.expected)
+		leaf.entries_wanted = leaf.entries_wanted /
+				      c->cursor.rows_left *
+				      row_ranges_total(c->cursor.expected);
 	leaf.pages_build_on_another =
 		!trust_pages_apart(c->footer) &&
 		chunk_encodings(&chunk) >> ENCODING_DELTA_BYTES & 1;
