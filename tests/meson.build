@@ -48,8 +48,9 @@ foreach name : units
 endforeach
 
 fuzz_targets = [
-  'avro', 'json', 'manifest', 'options', 'orc', 'parquet', 'puffin', 'question',
-  'rest_reply', 'revision', 's3_reply', 'store_reply', 'variant', 'wkb',
+  'avro', 'glue_reply', 'hive_reply', 'json', 'manifest', 'options', 'orc',
+  'parquet', 'puffin', 'question', 'rest_reply', 'revision', 's3_reply',
+  'sql_address', 'store_reply', 'variant', 'view', 'wkb',
 ]
 fuzz_support = static_library('fuzz', 'fuzz/fuzz.c', dependencies: core)
 

@@ -51,7 +51,7 @@ def test_a_password_in_the_address(rest, s3, mount):
 
 
 def test_an_unknown_kind_of_authentication_is_named(rest, s3):
-    assert "'google'" in refusal(rest.url, ROWS, options=[*s3.options, "auth.type=google"])
+    assert "'custom'" in refusal(rest.url, ROWS, options=[*s3.options, "auth.type=custom"])
     assert not rest.requests
 
 

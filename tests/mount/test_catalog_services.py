@@ -2,11 +2,14 @@
 
 import errno
 import json
+from urllib.parse import parse_qsl
 
 import pytest
 
-from support import cat, folders, jsonl, refusal, struct, wait_until
+from support import cat, folders, jsonl, refusal, run, struct, wait_until
 from support.scripted import Reply, as_options, reply_with
+from support.scripted_azure import CLIENT_SECRET, ScriptedAzure
+from support.scripted_gcs import REFRESH_TOKEN, ScriptedGcs
 from support.scripted_rest import as_json, rest_error
 
 ROWS = "sales/orders/rows.jsonl"
@@ -200,6 +203,42 @@ class TestTokenCommand:
         assert "set PYICEBERG_HOME" in refusal("catalog:prod", ROWS, cwd=tmp_path)
         assert not (tmp_path / "ran").exists()
         assert folders("catalog:prod", "sales", env={"PYICEBERG_HOME": str(tmp_path)})
+
+
+class TestCloudLogins:
+    def test_googles_is_renewed_until_it_lapses(self, serve, rest, s3, orders, home, mount):
+        google = serve(ScriptedGcs({}))
+        rest.tokens = google.tokens
+        assert "gcloud auth" in refusal(rest.url, ROWS, options=["auth.type=google"])
+        login = {"type": "authorized_user", "token_uri": f"{google.url}/token"}
+        login |= {"client_id": "gcloud", "client_secret": "known", "refresh_token": REFRESH_TOKEN}
+        (home / "login.json").write_text(json.dumps(login))
+        (home / ".pyiceberg.yaml").write_text(
+            f"catalog:\n  prod:\n    uri: {rest.url}\n    auth:\n      type: google\n"
+            "      google:\n        credentials_path: ~/login.json\n"
+        )
+        mounted = mount("catalog:prod", *s3.options)
+        google.lapse()
+        assert mounted.jsonl(ROWS) == orders.rows()
+        assert len(google.requests) == 2
+        google.lapse()
+        google.refresh_tokens.clear()
+        mounted.fails("other", "invalid_grant", "gcloud auth", code=errno.EACCES)
+        assert REFRESH_TOKEN not in mounted.errors()
+
+    def test_entras_with_a_list_of_scopes(self, serve, rest, home):
+        entra = serve(ScriptedAzure({}))
+        rest.tokens, env = entra.tokens, {"AZURE_AUTHORITY_HOST": entra.url}
+        text = f"catalog:\n  prod:\n    uri: {rest.url}\n    auth:\n      type: entra\n"
+        (home / ".pyiceberg.yaml").write_text(text)
+        assert "az login" in refusal("catalog:prod", ROWS, env=env)
+        env |= {"AZURE_TENANT_ID": "us", "AZURE_CLIENT_ID": "me"}
+        env |= {"AZURE_CLIENT_SECRET": CLIENT_SECRET}
+        assert folders("catalog:prod", "sales", env=env) == ["orders"]
+        (home / ".pyiceberg.yaml").write_text(text + "      entra:\n        scopes: [a, b]\n")
+        run("--ls", "catalog:prod", env=env)
+        scopes = [dict(parse_qsl(request.body.decode()))["scope"] for request in entra.requests]
+        assert scopes == ["https://storage.azure.com/.default", "a b"]
 
 
 def test_type_and_uri_as_options_beat_the_file(rest, home):
