@@ -12,6 +12,8 @@
 #define FIRST_BATCH_ROWS 16
 #define MAX_BATCH_ROWS 4096
 #define BATCH_WEIGHT (512 * KIB)
+/* Each column has a cost for each batch, which too few rows would not repay. */
+#define COLUMN_WEIGHT KIB
 
 static const struct {
 	const char *name;
@@ -142,7 +144,7 @@ static int check_required(const struct projection *node,
 static int read_batch(struct part_cursor *cursor, uint64_t most_rows,
 		      struct column *batch, struct error *err)
 {
-	size_t rows = MIN(cursor->batch_rows, most_rows), fitting;
+	size_t rows = MIN(cursor->batch_rows, most_rows), weight, fitting;
 
 	if (!rows)
 		return 0;
@@ -159,7 +161,9 @@ static int read_batch(struct part_cursor *cursor, uint64_t most_rows,
 	stats_add(COUNT_ROWS_DECODED, (int64_t)batch->count);
 
 	/* Grows by steps, as later rows may be larger than the first. */
-	fitting = batch->count * BATCH_WEIGHT / column_weight(batch) + 1;
+	weight = MIN(MAX(batch->child_count * COLUMN_WEIGHT, BATCH_WEIGHT),
+		     HEAVY_BATCH_BYTES);
+	fitting = batch->count * weight / column_weight(batch) + 1;
 	cursor->batch_rows =
 		MIN(MIN(cursor->batch_rows * 8, MAX_BATCH_ROWS), fitting);
 	return 1;

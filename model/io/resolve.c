@@ -97,6 +97,42 @@ static int walk(const struct environment *env, struct span rest,
 		       resolve_errno(err);
 }
 
+static bool is_plain(const char *path)
+{
+	struct span name = location_name(span_of(path));
+
+	return path[0] == '/' && strlen(path) < PATH_MAX &&
+	       !strstr(path, "//") && !strstr(path, "/./") &&
+	       !strstr(path, "/../") && name.len && !span_is(name, ".") &&
+	       !span_is(name, "..");
+}
+
+/*
+ * Nearly every path leads through no link, which the kernel can vouch for in
+ * one call, where walk() makes one for each step. False leaves it to walk().
+ */
+static bool take_as_it_is(const struct environment *env, const char *path,
+			  struct resolved *out)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_NO_SYMLINKS };
+	bool found;
+	int fd;
+
+	if (!is_plain(path) ||
+	    (env->mountpoint &&
+	     location_within(span_of(path), span_of(env->mountpoint), NULL)))
+		return false;
+	fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	if (fd < 0)
+		return false;
+	found = fstat(fd, &out->status) == 0;
+	close(fd);
+	if (found)
+		memcpy(out->path, path, strlen(path) + 1);
+	return found;
+}
+
 int resolve_path(const struct environment *env, const char *path,
 		 struct resolved *out, struct error *err)
 {
@@ -107,7 +143,8 @@ int resolve_path(const struct environment *env, const char *path,
 		return resolve_errno(err);
 	if (!strcmp(out->path, "/"))
 		out->path[0] = '\0';
-	rc = walk(env, span_of(path), out, err);
+	rc = take_as_it_is(env, path, out) ? 0 :
+					     walk(env, span_of(path), out, err);
 	/*
 	 * Even on failure: whether a forbidden file exists is no one's
 	 * business.

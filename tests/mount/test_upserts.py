@@ -9,9 +9,11 @@ from support import Table, cat, jsonl
 from support.changes import ordered_changelog, ordered_difference
 from support.histories import History
 from support.samples import SIMPLE, numbered
+from support.text import as_csv, csv
 from support.upserts import COLUMNS, stream, upsert
 
 COMMITS, NEW_KEYS, OLD_KEYS = 120, 20, 20
+BOUNDS = ("lower_bounds", "upper_bounds")
 ADVICE = "raise memory="
 
 
@@ -66,6 +68,30 @@ def test_old_keys_cost_a_few_reads_of_each_file(mixed, mount):
     assert cost["delete_files_scanned"] <= 2 * COMMITS
     assert cost["manifest_lists_parsed"] == COMMITS
     assert m.errors() == ""
+
+
+def test_question_on_a_stream_is_its_part_of_the_changelog(mixed, mount):
+    lines, m = jsonl(cat(mixed, "changelog.jsonl")), mount(mixed)
+    last = COMMITS * NEW_KEYS - 1
+    assert m.jsonl(f"where/id={last}/changelog.jsonl") == lines[-1:]
+    assert (data_reads(m.stats()), m.stats()["delete_files_scanned"]) == (1, 0)
+    assert m.jsonl("where/id=7/changelog.jsonl") == [line for line in lines if line["id"] == 7]
+    deletes = [line for line in lines if line["_change_type"] == "DELETE"]
+    assert m.jsonl("where/_change_type=DELETE/limit/2000/changelog.jsonl") == deletes[:2000]
+    assert [line["id"] for line in m.jsonl("select/id/changelog.jsonl")] == list(range(last + 1))
+
+
+def test_one_key_s_row_costs_no_delete_file_that_cannot_hold_it(make_table, mount):
+    m = mount(stream(make_table(COLUMNS), 20, NEW_KEYS))
+    assert m.jsonl("where/id=7/rows.jsonl") == [{"id": 7, "version": 0, "name": "name 7"}]
+    assert m.stats()["delete_files_scanned"] == 0
+
+
+def test_lines_of_many_columns(make_table):
+    table = make_table({f"c{n}": ["int", "string"][n % 2] for n in range(700)})
+    table.append([[[n + k, f"a,{n}" * k][n % 2] for n in range(700)] for k in range(40)])
+    assert jsonl(cat(table, "changelog.jsonl")) == ordered_changelog(table)
+    assert csv(cat(table, "rows.csv"))[1:] == as_csv(table.rows())
 
 
 def test_same_keys_in_every_commit(make_table, mount):
@@ -127,6 +153,14 @@ def test_bounds_say_nothing_of_null_and_nan(make_table, key):
     table.append([(1.0, 1), (key, 2)])
     table.commit([table.equality_deletes(["key"], [(9.0,), (key,)])])
     assert [row["n"] for row in jsonl(cat(table, "current/changes/rows.jsonl"))] == [2]
+
+
+def test_pruning_can_be_turned_off_for_bounds_that_lie(base):
+    lie = {bound: {1: (-1).to_bytes(8, "little", signed=True)} for bound in BOUNDS}
+    base.commit([base.equality_deletes(["id"], [(50,)], record=lie)])
+    for options, ids in ((["pruning=off"], [50]), ([], [])):
+        found = cat(base, "current/changes/rows.jsonl", options=options)
+        assert [row["id"] for row in jsonl(found)] == ids
 
 
 def test_position_deletes_are_read_once(make_table, mount):
