@@ -93,7 +93,7 @@ void serve_read(fuse_req_t req, fuse_ino_t ino, size_t size, off_t offset,
 	 * A read for the page cache, which has no lock owner, would end at the
 	 * placeholder. Refused, sendfile()'s callers fall back to read().
 	 */
-	if (file->direct && !fi->lock_owner &&
+	if (file->direct && !fi->lock_owner && !node_grows(r.inode->node) &&
 	    r.inode->told_size == SIZE_UNKNOWN) {
 		fuse_reply_err(request_end(&r), EIO);
 		return;

@@ -109,7 +109,7 @@ static int describe(struct page *page, const char *name,
 	if (node_lookup(r->inode->node, name, &child, &r->err) < 0)
 		return 0;
 	entry->attr.st_ino = child->inode_number;
-	if (!page->plus || node_is_momentary(child))
+	if (!page->plus || child->is_fleeting)
 		return 0;
 	TRY(vector_add(&page->entered, &r->err, 0));
 	TRY(sizes_enter(r->server, child, entry, &r->err));

@@ -21,7 +21,7 @@ static int64_t modified_ms(const struct node *node)
 {
 	SCOPED(metadata_release) struct metadata *now = NULL;
 
-	if (node->kind->changes && node->subject.table &&
+	if ((node->kind->changes || node_grows(node)) && node->subject.table &&
 	    !node->subject.snapshot)
 		now = table_peek(node->subject.table);
 	return now && now->last_updated_ms != UNKNOWN ? now->last_updated_ms :
@@ -51,8 +51,8 @@ double sizes_describe(const struct server *server, struct inode *inode,
 	const struct node *node = inode->node;
 	enum node_type type = node->kind->type;
 	bool is_raw = type == NODE_FILE && !node->report;
-	uint64_t size = type == NODE_FILE ? inode->told_size :
-			type == NODE_LINK ? node->size :
+	uint64_t size = type == NODE_LINK || node_grows(node) ? node->size :
+			type == NODE_FILE ? inode->told_size :
 					    0;
 	bool is_undated = awaits_table(node);
 	int64_t time_ms = modified_ms(node);
@@ -78,7 +78,7 @@ double sizes_describe(const struct server *server, struct inode *inode,
 	st->st_atim = st->st_ctim = st->st_mtim;
 	st->st_blocks =
 		is_raw ? st->st_size / 512 + (st->st_size % 512 != 0) : 0;
-	if (size == SIZE_UNKNOWN) {
+	if (size == SIZE_UNKNOWN || node_grows(node)) {
 		inode->placeholder_told = true;
 		return 0;
 	}
@@ -99,7 +99,8 @@ int sizes_enter(struct server *server, struct node *node,
 	TRY(inodes_intern(&server->inodes, node, &inode, err));
 	if (prune_is_due(server))
 		housekeeping_wake();
-	if (node->kind->type == NODE_FILE && !inode->placeholder_told &&
+	if (node->kind->type == NODE_FILE && !node_grows(node) &&
+	    !inode->placeholder_told &&
 	    content_measure(inode->node, EFFORT_NONE, &ignored) > 0 &&
 	    !inode->placeholder_told)
 		atomic_compare_exchange_strong(&inode->told_size, &unknown,
@@ -107,7 +108,7 @@ int sizes_enter(struct server *server, struct node *node,
 	*entry = (struct fuse_entry_param){ .ino = server_number(server,
 								 inode) };
 	entry->attr_timeout = sizes_describe(server, inode, &entry->attr);
-	if (!node_is_momentary(node))
+	if (!node->is_fleeting)
 		entry->entry_timeout =
 			node_may_move(node) ? briefly(server) : FOREVER_SECONDS;
 	return 0;
@@ -160,7 +161,9 @@ static int publish(struct server *server, struct inode *inode,
 {
 	uint64_t size = inode->node->size;
 
-	if (size == SIZE_UNKNOWN || inode->told_size != SIZE_UNKNOWN)
+	/* A file that grows is never settled, and so never cached. */
+	if (size == SIZE_UNKNOWN || inode->told_size != SIZE_UNKNOWN ||
+	    node_grows(inode->node))
 		return 0;
 	/*
 	 * Storing the last byte sets the kernel's size, and makes it discard
@@ -225,7 +228,8 @@ static int measure(struct request *r, bool by_handle)
 	return rc < 0 ? rc : publish(r->server, r->inode, NULL, &r->err);
 }
 
-/* A table that cannot be loaded keeps its date, and fails when it is entered.
+/*
+ * A table that cannot be loaded keeps its date, and fails when it is entered.
  */
 static int date_table(struct request *r)
 {

@@ -1,6 +1,9 @@
 #include "fs/report/answer.h"
 
 #include "model/scan/scan_count.h"
+#include "model/scan/stored_scan.h"
+
+#define STORED_COLUMNS "_file,_pos,_live,_last_snapshot_id,*"
 
 static struct scan_query plain_query(const struct answer *answer)
 {
@@ -14,19 +17,31 @@ static struct scan_query plain_query(const struct answer *answer)
 	return query;
 }
 
+static bool has_select(const struct question *question)
+{
+	return question &&
+	       (question->step == STEP_SELECT || has_select(question->before));
+}
+
 static int bind_question(struct answer *answer, struct error *err)
 {
 	const struct subject *subject = answer->subject;
+	const struct question whereabouts = { .step = STEP_SELECT,
+					      .text = STORED_COLUMNS,
+					      .before = subject->question };
 	const struct selection_query query = {
 		.cache = table_context_cache(subject->context),
-		.question = subject->question,
+		.question =
+			subject->is_stored && !has_select(subject->question) ?
+				&whereabouts :
+				subject->question,
 		.schema = answer->schema,
 		.columns = answer->file_scan ? answer->columns : NULL,
 		.columns_owner = answer->file_scan,
 		.has_lineage = subject->context->format_version >= 3 &&
 			       !subject->file_holds_deletes,
-		/* A table's own folder has the changelog. */
-		.has_changes = subject->is_diff || !subject->snapshot,
+		.has_changes = subject->is_diff || subject_has_history(subject),
+		.is_stored = subject->is_stored,
 	};
 
 	TRY(selection_get(&query, &answer->selection, err));
@@ -47,6 +62,11 @@ int answer_open(struct answer *answer, const struct subject *subject,
 	if (subject->snapshot)
 		TRY(snapshot_schema(subject->snapshot, subject->context,
 				    &answer->schema, err));
+	if (subject->is_stored) {
+		TRY(union_schema_get(subject->context, &answer->every_column,
+				     err));
+		answer->schema = answer->every_column->schema;
+	}
 	answer->columns = &answer->schema->root;
 	if (subject->file_holds_deletes) {
 		const struct scan_query query = plain_query(answer);
@@ -65,6 +85,31 @@ int answer_open_files(struct answer *answer, const struct subject *subject,
 	return subject->question ? answer_open(answer, subject, err) : 0;
 }
 
+/* What went wrong when the file was looked up will most likely do so again. */
+static int check_latest(const struct subject *subject, struct error *err)
+{
+	SCOPED(metadata_release) struct metadata *latest = NULL;
+
+	if (!subject->may_be_stale)
+		return 0;
+	TRY(table_surely_latest(subject->table, &latest, err));
+	return error_set(err, -ESTALE,
+			 "the latest version was not to be had when the file "
+			 "was opened");
+}
+
+static int scan_stored(const struct answer *answer, const struct scan **out,
+		       struct error *err)
+{
+	const struct stored_query query = { .metadata =
+						    answer->subject->metadata,
+					    .schema = answer->every_column,
+					    .selection = answer->selection };
+
+	TRY(check_latest(answer->subject, err));
+	return stored_scan_get(&query, out, err);
+}
+
 int answer_scan(const struct answer *answer, const struct scan **out,
 		struct error *err)
 {
@@ -73,8 +118,11 @@ int answer_scan(const struct answer *answer, const struct scan **out,
 
 	diff.schema = answer->schema;
 	diff.selection = query.selection = answer->selection;
-	TRY(answer->subject->is_diff ? diff_get(&diff, out, err) :
-				       scan_get(&query, out, err));
+	if (answer->subject->is_stored)
+		TRY(scan_stored(answer, out, err));
+	else
+		TRY(answer->subject->is_diff ? diff_get(&diff, out, err) :
+					       scan_get(&query, out, err));
 	return scan_limit(out, answer->limit, err);
 }
 
@@ -106,9 +154,40 @@ struct line_layout answer_layout(const struct answer *answer,
 	};
 }
 
+int answer_fileset(const struct answer *answer, enum change change,
+		   enum fileset_content content, const struct fileset **out,
+		   struct error *err)
+{
+	struct fileset_query query = answer_files(answer, change, content);
+	const struct stored_files *stored;
+
+	if (!answer->subject->is_stored)
+		return fileset_get(&query, out, err);
+	query.snapshot = NULL;
+	if (content == FILES_DELETES)
+		return fileset_get(&query, out, err);
+	TRY(check_latest(answer->subject, err));
+	TRY(stored_files_get(answer->subject->metadata, query.filter, &stored,
+			     err));
+	*out = &stored->set;
+	return 0;
+}
+
+struct changelog_query answer_changelog(const struct answer *answer)
+{
+	return (struct changelog_query){
+		.metadata = answer->subject->metadata,
+		.last = answer->snapshot,
+		.except = answer->subject->base,
+		.schema = answer->schema,
+		.selection = answer->selection,
+	};
+}
+
 void answer_release(struct answer *answer)
 {
 	selection_drop(answer->selection);
 	memo_drop(answer->file_scan);
+	memo_drop(answer->every_column);
 	*answer = (struct answer){ 0 };
 }

@@ -3,6 +3,8 @@
 
 #include "fs/report/lines.h"
 #include "fs/report/subject.h"
+#include "model/scan/changelog.h"
+#include "model/table/union_schema.h"
 
 /* Starts zeroed. */
 struct answer {
@@ -16,6 +18,7 @@ struct answer {
 
 	/* For a delete file, the plan that knows its columns. */
 	const struct scan *file_scan;
+	const struct union_schema *every_column; /* in stored/ */
 };
 
 /* Reads no data. -EINVAL if the question is wrong. `subject` is borrowed. */
@@ -39,5 +42,13 @@ struct fileset_query answer_files(const struct answer *answer,
 /* How its rows are written, in that style or else its twin for spreadsheets. */
 struct line_layout answer_layout(const struct answer *answer,
 				 enum text_style style);
+
+/* Holds answer_files(), or in stored/ its like, until memo_drop(). */
+MUST_CHECK int answer_fileset(const struct answer *answer, enum change change,
+			      enum fileset_content content,
+			      const struct fileset **out, struct error *err);
+
+/* The commits of a log, or of the table. The subject holds a version. */
+struct changelog_query answer_changelog(const struct answer *answer);
 
 void answer_release(struct answer *answer);

@@ -182,18 +182,13 @@ static int prepare(struct changelog_feed *f, struct error *err)
 {
 	const struct subject *subject = f->request.subject;
 	const struct answer *answer = &f->answer;
+	struct changelog_query query;
 
 	TRY(answer_open(&f->answer, subject, err));
 	f->layout = answer_layout(answer, (enum text_style)f->request.variant);
 	f->layout.lead = LEAD_COMMIT;
-	TRY(changelog_open(&f->walk,
-			   &(struct changelog_query){
-				   .metadata = subject->metadata,
-				   .last = answer->snapshot,
-				   .schema = answer->schema,
-				   .selection = answer->selection,
-			   },
-			   err));
+	query = answer_changelog(answer);
+	TRY(changelog_open(&f->walk, &query, err));
 	return answer->limit == NO_LIMIT ?
 		       commit_lengths_get(&f->walk, (int)f->layout.style,
 					  &f->lengths, err) :

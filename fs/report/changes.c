@@ -85,6 +85,28 @@ static void put_amount(struct buffer *out, const char *label,
 		      humanize_bytes(amount->bytes).text);
 }
 
+static int put_distance(struct buffer *out, const struct subject *subject,
+			struct error *err)
+{
+	struct fork fork;
+
+	TRY(metadata_fork(subject->metadata, subject->base, subject->snapshot,
+			  &fork, err));
+	buffer_printf(
+		out, "\nFrom is %s ahead, and To is %s ahead.\n",
+		humanize_counted((int64_t)fork.first_ahead, "commit").text,
+		humanize_counted((int64_t)fork.second_ahead, "commit").text);
+	if (fork.first_ahead && fork.second_ahead && fork.point)
+		buffer_printf(out,
+			      "They forked at %s, so what From has done since "
+			      "shows undone here.\ndiff/A...B, with three "
+			      "dots, has only what B has done.\n",
+			      humanize_id(fork.point->id).text);
+	else if (fork.first_ahead && fork.second_ahead)
+		buffer_puts(out, "They have no retained ancestor in common.\n");
+	return 0;
+}
+
 static int both_schemas(const struct subject *subject,
 			const struct schema **from, const struct schema **to,
 			struct error *err)
@@ -123,7 +145,7 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 			out,
 			"The schema goes from %d to %d: see schema.diff.\n",
 			from->id, to->id);
-	return 0;
+	return put_distance(out, subject, err);
 }
 
 static void put_column(struct buffer *out, char sign,
@@ -204,6 +226,6 @@ static int render_schema(const struct subject *subject, struct buffer *out,
 	return 0;
 }
 
-const struct report diff_summary_txt = { DEPENDS_ON_CONTEXT, render_summary,
+const struct report diff_summary_txt = { DEPENDS_ON_VERSION, render_summary,
 					 .is_cheap = cost_few_files };
 const struct report schema_diff = { DEPENDS_ON_CONTEXT, render_schema };

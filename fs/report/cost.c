@@ -50,6 +50,8 @@ static int64_t count_entries(const struct subject *subject,
 
 bool cost_few_files(const struct subject *subject)
 {
+	if (subject->is_stored)
+		return cost_few_files_ever(subject);
 	return within(
 		count_add(count_entries(subject, subject_snapshot(subject)),
 			  count_entries(subject, subject->base)),
@@ -94,7 +96,7 @@ bool cost_few_rows(const struct subject *subject)
 {
 	struct load load = { 0 };
 
-	return !subject->question &&
+	return !subject->question && !subject->is_stored &&
 	       add_rows(&load, subject, subject_snapshot(subject)) &&
 	       add_rows(&load, subject, subject->base) &&
 	       is_light(load, subject->base ? 2 : 1);
@@ -123,7 +125,8 @@ bool cost_few_rows_ever(const struct subject *subject)
 {
 	const struct metadata *metadata = subject->metadata;
 	struct load load = { 0 };
-	bool light = !subject->question && cost_few_files_ever(subject);
+	bool light = !subject->question && !subject->is_log &&
+		     cost_few_files_ever(subject);
 
 	for (size_t i = 0; light && i < metadata->snapshots.count; i++)
 		light = add_rows(&load, subject,

@@ -3,9 +3,12 @@
 #include "fs/report/cost.h"
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
-#include "model/scan/diff.h"
+#include "model/maintenance/stored_files.h"
 
 #define CHUNK_BYTES (256 * KIB)
+#define COLUMNS                                                               \
+	"path content file_format partition record_count file_size_in_bytes " \
+	"added_snapshot_id sequence_number file_path"
 #define SECTIONS 2
 #define LOOK_AHEAD 8
 
@@ -25,6 +28,7 @@ struct files_feed {
 	/* Three cells that most lines share with the one before. */
 	struct buffer kind;
 	const struct manifest_entry *kind_of;
+	struct keepers keepers; /* in stored/ */
 };
 
 static void spell_kind(struct files_feed *f, const struct manifest_entry *entry)
@@ -39,6 +43,24 @@ static void spell_kind(struct files_feed *f, const struct manifest_entry *entry)
 	tsv_text(&f->kind, span_of(manifest_entry_content_name(entry)));
 	tsv_text(&f->kind, span_of(entry->format));
 	tsv_text(&f->kind, entry->partition->path);
+}
+
+/* Commas part the names, so one in a name is percent-encoded. */
+static void put_keepers(const struct files_feed *f,
+			const struct manifest_entry *entry, struct buffer *out)
+{
+	SCOPED(buffer_release) struct buffer names = { 0 };
+	const struct metadata *metadata = f->subject->metadata;
+	const size_t file = ((const struct stored_file *)entry)->number;
+
+	for (size_t i = 0; i < metadata->named_refs.count; i++) {
+		if (!keepers_include(&f->keepers, file, i))
+			continue;
+		buffer_puts(&names, names.len ? "," : "");
+		name_escape(&names, metadata->named_refs.items[i].name, ",");
+	}
+	tsv_text(out, buffer_span(&names));
+	out->failed |= names.failed;
 }
 
 static int put_line(struct files_feed *f, const struct section *section,
@@ -67,6 +89,8 @@ static int put_line(struct files_feed *f, const struct section *section,
 					      entry->snapshot_id));
 	tsv_count(out, entry->sequence_number);
 	tsv_text(out, manifest_entry_path(entry));
+	if (f->subject->is_stored)
+		put_keepers(f, entry, out);
 	tsv_end(out);
 	TRY(buffer_check(&f->kind, err));
 	return buffer_check(&f->path, err);
@@ -81,9 +105,8 @@ static int next(struct feed *feed, struct feed_chunk *chunk, struct error *err)
 	out->len = chunk->skipped = 0;
 	if (f->at.section == 0) {
 		buffer_puts(out, f->subject->is_diff ? "change\t" : "");
-		tsv_header(out, "path content file_format partition "
-				"record_count file_size_in_bytes "
-				"added_snapshot_id sequence_number file_path");
+		tsv_header(out, f->subject->is_stored ? COLUMNS " kept_by" :
+							COLUMNS);
 		f->at.section++;
 	}
 	while (f->at.section <= SECTIONS && out->len < CHUNK_BYTES &&
@@ -115,15 +138,17 @@ static void destroy(struct feed *feed)
 	}
 	buffer_release(&f->path);
 	buffer_release(&f->kind);
+	keepers_release(&f->keepers);
 	free(f);
 }
 
-static int load(struct section *section, struct fileset_query query,
+static int load(struct section *section, const struct answer *answer,
+		enum change change, enum fileset_content content,
 		const char *folder, struct error *err)
 {
 	buffer_printf(&section->prefix, "%s/", folder);
 	TRY(buffer_check(&section->prefix, err));
-	return fileset_get(&query, &section->files, err);
+	return answer_fileset(answer, change, content, &section->files, err);
 }
 
 static int load_sections(struct section *sections,
@@ -136,24 +161,23 @@ static int load_sections(struct section *sections,
 	if (subject->is_diff) {
 		sections[0].change = "added";
 		sections[1].change = "removed";
-		TRY(load(&sections[0],
-			 answer_files(&answer, CHANGE_INSERT, FILES_ALL),
+		TRY(load(&sections[0], &answer, CHANGE_INSERT, FILES_ALL,
 			 "added", err));
-		return load(&sections[1],
-			    answer_files(&answer, CHANGE_DELETE, FILES_ALL),
+		return load(&sections[1], &answer, CHANGE_DELETE, FILES_ALL,
 			    "removed", err);
 	}
-	TRY(load(&sections[0], answer_files(&answer, CHANGE_NONE, FILES_DATA),
-		 "data", err));
+	TRY(load(&sections[0], &answer, CHANGE_NONE, FILES_DATA, "data", err));
 	deletes = answer_files(&answer, CHANGE_NONE, FILES_DELETES);
 	if (!subject->partition || subject->question)
-		return load(&sections[1], deletes, "deletes", err);
+		return load(&sections[1], &answer, CHANGE_NONE, FILES_DELETES,
+			    "deletes", err);
 
 	/* A partition has no deletes/, so point at the snapshot's. */
 	for (struct span steps = span_of(subject->partition); steps.len;
 	     span_split(&steps, '/'))
 		buffer_puts(&sections[1].prefix, "../");
-	TRY(load(&sections[1], deletes, "../deletes", err));
+	TRY(load(&sections[1], &answer, CHANGE_NONE, FILES_DELETES,
+		 "../deletes", err));
 	deletes.partition = NULL;
 	return sections[1].files->entries.count ?
 		       fileset_get(&deletes, &sections[1].folder, err) :
@@ -172,6 +196,12 @@ static int open_files(struct feed **out, const struct feed_request *request,
 				  request->from,
 				  request->subject };
 	rc = load_sections(f->sections, request->subject, err);
+	if (rc == 0 && f->subject->is_stored)
+		rc = keepers_find(
+			&f->keepers, f->subject->metadata,
+			((const struct stored_files *)f->sections[0].files)
+				->reachable,
+			err);
 	if (rc < 0)
 		destroy(&f->feed);
 	else

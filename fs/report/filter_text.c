@@ -14,6 +14,8 @@ static const struct {
 } metadata_names[] = {
 	{ COLUMN_FILE, { "_file", "\"$path\"", "_file", "filename" } },
 	{ COLUMN_POS, { "_pos", NULL, "_pos", "file_row_number" } },
+	{ COLUMN_LIVE, { "_live" } },
+	{ COLUMN_LAST_SNAPSHOT, { "_last_snapshot_id" } },
 	{ COLUMN_ROW_ID, { "_row_id", NULL, "_row_id", "_row_id" } },
 	{ COLUMN_LAST_UPDATED,
 	  { "_last_updated_sequence_number", NULL,

@@ -3,6 +3,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
 #include "model/base/cancel.h"
+#include "model/scan/changelog.h"
 
 /* Climbs from both, or each fast-forward would cost the whole history. */
 static bool descends_from(const struct metadata *metadata, int128_t id,
@@ -143,38 +144,45 @@ static int render_history(const struct subject *subject, struct buffer *out,
 	return 0;
 }
 
+static void put_snapshots_header(struct buffer *out)
+{
+	tsv_header(out,
+		   "committed_at snapshot_id parent_id operation added_records "
+		   "deleted_records total_records added_data_files "
+		   "deleted_data_files total_data_files total_delete_files "
+		   "total_files_size sequence_number schema_id engine");
+}
+
+static void put_snapshot(struct buffer *out, const struct snapshot *snapshot)
+{
+	struct snapshot_details details;
+	struct snapshot_summary summary;
+
+	tsv_time(out, snapshot->timestamp_ms);
+	tsv_id(out, snapshot->id);
+	summary = put_commit(out, snapshot);
+	details = snapshot_details(snapshot);
+	tsv_count(out, summary.added_data_files);
+	tsv_count(out, summary.deleted_data_files);
+	tsv_count(out, summary.total_data_files);
+	tsv_count(out, summary.total_delete_files);
+	tsv_count(out, summary.total_files_size);
+	tsv_count(out, details.sequence_number);
+	tsv_count(out, details.schema_id);
+	put_engine(out, &summary);
+	buffer_putc(out, '\n');
+}
+
 int history_put_snapshots(struct buffer *out, const struct metadata *metadata,
 			  const bool *skip, struct error *err)
 {
 	SCOPED(vector_release) struct snapshot_list all = { 0 };
 
 	TRY(metadata_by_age(metadata, &all, err));
-	tsv_header(out,
-		   "committed_at snapshot_id parent_id operation added_records "
-		   "deleted_records total_records added_data_files "
-		   "deleted_data_files total_data_files total_delete_files "
-		   "total_files_size sequence_number schema_id engine");
-	for (size_t i = 0; i < all.count; i++) {
-		const struct snapshot *snapshot = all.items[i];
-		struct snapshot_details details;
-		struct snapshot_summary summary;
-
-		if (skip && skip[metadata_index(metadata, snapshot->id)])
-			continue;
-		tsv_time(out, snapshot->timestamp_ms);
-		tsv_id(out, snapshot->id);
-		summary = put_commit(out, snapshot);
-		details = snapshot_details(snapshot);
-		tsv_count(out, summary.added_data_files);
-		tsv_count(out, summary.deleted_data_files);
-		tsv_count(out, summary.total_data_files);
-		tsv_count(out, summary.total_delete_files);
-		tsv_count(out, summary.total_files_size);
-		tsv_count(out, details.sequence_number);
-		tsv_count(out, details.schema_id);
-		put_engine(out, &summary);
-		buffer_putc(out, '\n');
-	}
+	put_snapshots_header(out);
+	for (size_t i = 0; i < all.count; i++)
+		if (!skip || !skip[metadata_index(metadata, all.items[i]->id)])
+			put_snapshot(out, all.items[i]);
 	return 0;
 }
 
@@ -182,6 +190,21 @@ static int render_snapshots(const struct subject *subject, struct buffer *out,
 			    struct error *err)
 {
 	return history_put_snapshots(out, subject->metadata, NULL, err);
+}
+
+static int render_log(const struct subject *subject, struct buffer *out,
+		      struct error *err)
+{
+	const struct changelog_query query = { .metadata = subject->metadata,
+					       .last = subject->snapshot,
+					       .except = subject->base };
+	SCOPED(changelog_release) struct changelog walk = { 0 };
+
+	TRY(changelog_open(&walk, &query, err));
+	put_snapshots_header(out);
+	for (size_t i = 0; i < walk.commits.count; i++)
+		put_snapshot(out, walk.commits.items[i]);
+	return 0;
 }
 
 static int render_refs(const struct subject *subject, struct buffer *out,
@@ -215,4 +238,5 @@ static int render_refs(const struct subject *subject, struct buffer *out,
 
 const struct report history_tsv = { DEPENDS_ON_VERSION, render_history };
 const struct report snapshots_tsv = { DEPENDS_ON_VERSION, render_snapshots };
+const struct report log_snapshots_tsv = { DEPENDS_ON_VERSION, render_log };
 const struct report refs_tsv = { DEPENDS_ON_VERSION, render_refs };

@@ -4,6 +4,7 @@
 #include "fs/report/filter_text.h"
 #include "fs/report/humanize.h"
 #include "fs/report/reports.h"
+#include "model/maintenance/stored_files.h"
 
 #define LABEL "%-14s"
 #define INDENT "              "
@@ -80,6 +81,29 @@ static struct totals totals_of(const struct manifest_list *list, bool deletes)
 	return totals;
 }
 
+static void put_left(struct buffer *out, const struct fileset *set,
+		     int64_t total)
+{
+	buffer_printf(out, "  %-12s%s of %s\n", "Files",
+		      humanize_count((int64_t)set->entries.count).text,
+		      humanize_count(total).text);
+	buffer_printf(out, "  %-12s%s\n  %-12s%s\n", "Records",
+		      humanize_count(set->record_count).text, "Bytes",
+		      humanize_count(set->size_bytes).text);
+}
+
+static int put_stored_files(struct buffer *out, const struct answer *answer,
+			    struct error *err)
+{
+	SCOPED(memo_release) const struct fileset *set = NULL;
+
+	TRY(answer_fileset(answer, CHANGE_NONE, FILES_DATA, &set, err));
+	buffer_puts(out, "\nData of any snapshot left by pruning\n");
+	put_left(out, set,
+		 (int64_t)((const struct stored_files *)set)->unpruned_count);
+	return 0;
+}
+
 static int put_files(struct buffer *out, const char *label,
 		     struct fileset_query query, struct error *err)
 {
@@ -93,12 +117,7 @@ static int put_files(struct buffer *out, const char *label,
 	buffer_printf(out, "\n%s\n  %-12s%s of %s\n", label, "Manifests",
 		      humanize_count((int64_t)set->manifests_read).text,
 		      humanize_count(totals.manifests).text);
-	buffer_printf(out, "  %-12s%s of %s\n", "Files",
-		      humanize_count((int64_t)set->entries.count).text,
-		      humanize_count(totals.files).text);
-	buffer_printf(out, "  %-12s%s\n  %-12s%s\n", "Records",
-		      humanize_count(set->record_count).text, "Bytes",
-		      humanize_count(set->size_bytes).text);
+	put_left(out, set, totals.files);
 	return 0;
 }
 
@@ -111,6 +130,8 @@ static int render(const struct subject *subject, struct buffer *out,
 	TRY(put_question(out, &answer, err));
 	if (subject->env->no_pruning)
 		buffer_printf(out, LABEL "off\n", "Pruning");
+	if (subject->is_stored)
+		return put_stored_files(out, &answer, err);
 	if (!subject->is_diff) {
 		TRY(put_files(out, "Data left by pruning",
 			      answer_files(&answer, CHANGE_NONE, FILES_DATA),

@@ -9,6 +9,7 @@ enum dependence {
 	DEPENDS_ON_ROWS,    /* as that below a snapshot, and else as the next */
 	DEPENDS_ON_VERSION,
 	DEPENDS_ON_MOMENT, /* made anew for every look */
+	DEPENDS_ON_MOUNT,  /* grows with every version that the mount sees */
 };
 
 /* A place to resume a feed from. All zeros is its start. */

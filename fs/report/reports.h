@@ -7,6 +7,8 @@
 extern const struct report changelog_csv, changelog_jsonl, changelog_tsv;
 /* changes.c */
 extern const struct report diff_summary_txt, schema_diff;
+/* columns.c */
+extern const struct report columns_tsv;
 /* count.c */
 extern const struct report count_txt;
 /* entries.c */
@@ -23,7 +25,8 @@ extern const struct report head_txt;
 /* health.c */
 extern const struct report health_summary_txt;
 /* history.c */
-extern const struct report history_tsv, snapshots_tsv, refs_tsv;
+extern const struct report history_tsv, snapshots_tsv, log_snapshots_tsv,
+	refs_tsv;
 /* lake.c */
 extern const struct report namespace_readme, tables_tsv;
 /* manifests.c */
@@ -39,7 +42,8 @@ extern const struct report query_sql;
 /* question_readme.c */
 extern const struct report where_readme, select_readme, limit_readme;
 /* readme.c */
-extern const struct report table_readme, at_readme, diff_readme, expire_readme;
+extern const struct report table_readme, at_readme, diff_readme, log_readme,
+	stored_readme, expire_readme;
 /* rows.c */
 extern const struct report rows_csv, rows_jsonl, rows_tsv;
 /* schema.c */
@@ -57,3 +61,5 @@ extern const struct report table_json, snapshot_json_file;
 extern const struct report timeline_svg;
 /* view.c */
 extern const struct report view_sql, view_json;
+/* trend.c */
+extern const struct report trend_tsv, trend_svg;

@@ -20,6 +20,10 @@ struct subject {
 	struct snapshot *base; /* where a diff starts; NULL for nothing */
 
 	bool is_diff;
+	bool is_log;	   /* of the commits that lead to `snapshot`, but not to
+			      `base` */
+	bool is_stored;	   /* about the files of all snapshots */
+	bool may_be_stale; /* there, if `metadata` may not be the latest */
 	const char *partition; /* K=V steps */
 	/* The context's, when those steps were spelled. */
 	int64_t partition_spelling;
@@ -43,6 +47,12 @@ subject_snapshot(const struct subject *subject)
 	return subject->snapshot || !subject->metadata ?
 		       subject->snapshot :
 		       subject->metadata->current;
+}
+
+/* Whether it is about a line of commits, as a table's own folder is too. */
+static inline bool subject_has_history(const struct subject *subject)
+{
+	return subject->is_log || (!subject->snapshot && !subject->is_stored);
 }
 
 /* The subject's files: of its snapshot, partition or manifest. */

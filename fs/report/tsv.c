@@ -1,5 +1,7 @@
 #include "fs/report/tsv.h"
 
+#include "model/types/value_text.h"
+
 void tsv_header(struct buffer *out, const char *names)
 {
 	for (struct span rest = span_of(names); rest.len;)
@@ -35,6 +37,17 @@ void tsv_time(struct buffer *out, int64_t time_ms)
 {
 	calendar_put_instant(out, time_ms);
 	buffer_putc(out, '\t');
+}
+
+int tsv_value(struct buffer *out, struct type type, struct value value,
+	      enum text_style style, struct error *err)
+{
+	if (!value.is_null && type.kind == TYPE_STRING)
+		cells_put_text(out, value.bytes, style);
+	else if (!value.is_null)
+		TRY(value_text_plain(out, type, value, err));
+	buffer_putc(out, '\t');
+	return 0;
 }
 
 void tsv_end(struct buffer *out)

@@ -4,6 +4,7 @@
 
 #include "fs/tree/assembled.h"
 #include "fs/tree/document.h"
+#include "fs/tree/journal.h"
 #include "fs/tree/raw.h"
 #include "fs/tree/stream.h"
 
@@ -15,6 +16,8 @@ static bool is_cheap(const struct node *node)
 
 int content_measure(struct node *node, enum effort effort, struct error *err)
 {
+	if (node_grows(node) && effort != EFFORT_NONE)
+		TRY(journal_measure(node, err));
 	if (node->size != SIZE_UNKNOWN)
 		return 1;
 	if (!node->report)
@@ -45,6 +48,8 @@ int content_open(struct content **out, struct node *node, struct error *err)
 
 	if (!node->report)
 		return raw_open(out, node, err);
+	if (node_grows(node))
+		return journal_open(out, node, err);
 	if (node->report->assemble)
 		return assembled_open(out, node, err);
 	cheap = is_cheap(node);

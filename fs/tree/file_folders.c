@@ -29,13 +29,12 @@ static int get_raw_files(const struct visit *visit, const struct fileset **out,
 	};
 	SCOPED(answer_release) struct answer answer = { 0 };
 	struct subject subject = visit->folder->subject;
-	struct fileset_query query;
 
 	subject.context = visit->now->context;
 	TRY(answer_open_files(&answer, &subject, err));
-	query = answer_files(&answer, folders[visit->folder->variant].change,
-			     folders[visit->folder->variant].content);
-	return fileset_get(&query, out, err);
+	return answer_fileset(&answer, folders[visit->folder->variant].change,
+			      folders[visit->folder->variant].content, out,
+			      err);
 }
 
 static void view(struct listing *listing, const void *memo,

@@ -9,7 +9,7 @@ extern const struct node_kind raw_kind, link_kind;
 extern const struct node_kind table_kind, status_kind;
 /* revision_folders.c */
 extern const struct node_kind snapshots_kind, refs_kind, at_kind, diffs_kind,
-	expiries_kind, current_kind;
+	logs_kind, expiries_kind, current_kind;
 /* metadata_folders.c */
 extern const struct node_kind metadata_kind, schemas_kind;
 /* snapshot_folder.c */
@@ -19,7 +19,8 @@ extern const struct node_kind raw_files_kind, files_kind, manifests_kind;
 /* partition_folders.c */
 extern const struct node_kind partitions_kind;
 /* question_folders.c: groups for any folder that has rows, or a changelog. */
-extern const struct child row_children[], changelog_children[];
+extern const struct child row_children[], changelog_children[], step_children[],
+	pruned_file_children[];
 /* namespace_folder.c */
 extern const struct node_kind namespace_kind;
 

@@ -3,6 +3,7 @@ sources += files(
   'content.c',
   'document.c',
   'file_folders.c',
+  'journal.c',
   'leaves.c',
   'listing.c',
   'metadata_folders.c',

@@ -125,6 +125,21 @@ void node_bind_base(struct node *node, const struct snapshot *base)
 				snapshot_details(base).manifest_list);
 }
 
+/*
+ * People prove erasure with stored/, so it never answers from an old version.
+ */
+static void bind_latest(struct node *node, const struct metadata *shown)
+{
+	SCOPED(metadata_release) struct metadata *latest = NULL;
+	struct error ignored; /* reading the file will report it */
+
+	node->is_fleeting = true;
+	node->subject.may_be_stale =
+		table_surely_latest(node->subject.table, &latest, &ignored) < 0;
+	node_bind_version(node, latest ? latest : shown);
+	digest_add_number(&node->identity, node->subject.may_be_stale);
+}
+
 void node_bind_report(struct node *node, const struct metadata *version,
 		      const struct report *report)
 {
@@ -133,9 +148,14 @@ void node_bind_report(struct node *node, const struct metadata *version,
 	       1);
 	node->kind = &generated_kind;
 	node->report = report;
-	if (version &&
-	    (report->depends == DEPENDS_ON_CONTEXT ||
-	     (report->depends == DEPENDS_ON_ROWS && node->subject.snapshot)))
+	node->is_fleeting = report->depends == DEPENDS_ON_MOMENT;
+	if (report->depends == DEPENDS_ON_MOUNT)
+		return;
+	if (node->subject.is_stored && !report->text)
+		bind_latest(node, version);
+	else if (version && (report->depends == DEPENDS_ON_CONTEXT ||
+			     (report->depends == DEPENDS_ON_ROWS &&
+			      node->subject.snapshot)))
 		node_bind_context(node, version);
 	else if (version)
 		node_bind_version(node, version);

@@ -31,6 +31,7 @@ struct node {
 	const struct report *report; /* of a generated file */
 	const char *target; /* of a link; of a raw file, its location */
 	int variant;	    /* as the kind sees fit */
+	bool is_fleeting;   /* its name must be looked up anew for every use */
 
 	_Atomic uint64_t size;	    /* of a file, once it is known */
 	_Atomic char last_byte;	    /* of a generated file; set before `size` */
@@ -115,6 +116,11 @@ bool node_has_moved(const struct node *node, const struct metadata *now);
 static inline bool node_is_momentary(const struct node *node)
 {
 	return node->report && node->report->depends == DEPENDS_ON_MOMENT;
+}
+
+static inline bool node_grows(const struct node *node)
+{
+	return node->report && node->report->depends == DEPENDS_ON_MOUNT;
 }
 
 /* Records how a generated file ends. -EBADMSG if it has had another size. */

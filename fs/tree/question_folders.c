@@ -16,25 +16,39 @@ static bool is_of_diff(const struct visit *visit)
 	return subject_of(visit)->is_diff;
 }
 
+static bool has_history(const struct visit *visit)
+{
+	return subject_has_history(subject_of(visit));
+}
+
+/* A trend's figures are of whole answers, of which each commit has one. */
+static bool has_trend(const struct visit *visit)
+{
+	return !subject_of(visit)->asks_change_type &&
+	       question_limit(subject_of(visit)->question) == NO_LIMIT;
+}
+
+static bool has_files(const struct visit *visit)
+{
+	return !subject_of(visit)->is_log;
+}
+
 static bool is_of_snapshot(const struct visit *visit)
 {
 	return !is_of_diff(visit);
 }
 
-static bool is_of_table(const struct visit *visit)
-{
-	return !subject_of(visit)->snapshot;
-}
-
 /* Only the changelog has a change type, among the files of a table's folder. */
 static bool has_rows(const struct visit *visit)
 {
-	return is_of_diff(visit) || !subject_of(visit)->asks_change_type;
+	return has_files(visit) &&
+	       (is_of_diff(visit) || !subject_of(visit)->asks_change_type);
 }
 
 static bool has_sql(const struct visit *visit)
 {
 	return has_rows(visit) && !is_of_diff(visit) &&
+	       !subject_of(visit)->is_stored &&
 	       !subject_of(visit)->file_holds_deletes;
 }
 
@@ -66,26 +80,27 @@ static int check_question(const struct visit *visit, struct node *child,
 	return 0;
 }
 
+const struct child pruned_file_children[] = {
+	{ "files.tsv", &files_tsv },
+	/* These are where the paths in files.tsv lead. */
+	{ "data", .kind = &raw_files_kind, .variant = FOLDER_DATA,
+	  .exists = is_of_snapshot, .is_listed = never },
+	{ "deletes", .kind = &raw_files_kind, .variant = FOLDER_DELETES,
+	  .exists = is_of_snapshot, .is_listed = never },
+	{ "added", .kind = &raw_files_kind, .variant = FOLDER_ADDED,
+	  .exists = is_of_diff, .is_listed = never },
+	{ "removed", .kind = &raw_files_kind, .variant = FOLDER_REMOVED,
+	  .exists = is_of_diff, .is_listed = never },
+	{ 0 },
+};
+
 static const struct node_kind question_kind = {
 	.children =
 		(const struct child[]){
 			{ .group = row_children },
-			{ .group = changelog_children, .exists = is_of_table },
-			{ "files.tsv", &files_tsv },
+			{ .group = changelog_children, .exists = has_history },
+			{ .group = pruned_file_children, .exists = has_files },
 			{ "plan.txt", &plan_txt },
-			/* These are where the paths in files.tsv lead. */
-			{ "data", .kind = &raw_files_kind,
-			  .variant = FOLDER_DATA, .exists = is_of_snapshot,
-			  .is_listed = never },
-			{ "deletes", .kind = &raw_files_kind,
-			  .variant = FOLDER_DELETES, .exists = is_of_snapshot,
-			  .is_listed = never },
-			{ "added", .kind = &raw_files_kind,
-			  .variant = FOLDER_ADDED, .exists = is_of_diff,
-			  .is_listed = never },
-			{ "removed", .kind = &raw_files_kind,
-			  .variant = FOLDER_REMOVED, .exists = is_of_diff,
-			  .is_listed = never },
 			{ 0 },
 		},
 };
@@ -135,7 +150,7 @@ static const struct child further_files[] = {
 	{ 0 },
 };
 
-static const struct child steps[] = {
+const struct child step_children[] = {
 	{ "where", .kind = &where_kind, .variant = STEP_WHERE },
 	{ "select", .kind = &select_kind, .variant = STEP_SELECT },
 	{ "limit", .kind = &limit_kind, .variant = STEP_LIMIT },
@@ -148,7 +163,7 @@ const struct child row_children[] = {
 	{ .group = further_files,
 	  .exists = has_rows,
 	  .is_listed = is_prominent },
-	{ .group = steps, .is_listed = is_prominent },
+	{ .group = step_children, .is_listed = is_prominent },
 	{ 0 },
 };
 
@@ -156,5 +171,7 @@ const struct child changelog_children[] = {
 	{ "changelog.csv", &changelog_csv },
 	{ "changelog.jsonl", &changelog_jsonl },
 	{ "changelog.tsv", &changelog_tsv },
+	{ "trend.tsv", &trend_tsv, .exists = has_trend },
+	{ "trend.svg", &trend_svg, .exists = has_trend },
 	{ 0 },
 };

@@ -91,6 +91,7 @@ static int find_revision(const struct visit *visit, struct node *child,
 {
 	const struct snapshot *snapshot;
 
+	child->is_fleeting = revision_follows_clock(child->name);
 	TRY(revision_resolve(visit->now, span_of(child->name), &snapshot, err));
 	return link_bind_snapshot(child, visit->now, "../" SNAPSHOTS, snapshot,
 				  err);
@@ -142,29 +143,98 @@ static int resolve_pair(const struct metadata *metadata, const char *name,
 	return rc;
 }
 
-static int find_diff(const struct visit *visit, struct node *child,
-		     struct error *err)
+/* A...B starts where the two forked, unless it can be read with two dots. */
+static int resolve_diff(const struct metadata *metadata, const char *name,
+			const struct snapshot **from,
+			const struct snapshot **to, struct error *err)
+{
+	const char *dots = strstr(name, "...");
+	int rc = resolve_pair(metadata, name, from, to, err);
+	struct fork fork;
+
+	if (rc != -ENOENT || !dots)
+		return rc;
+	TRY(revision_resolve(metadata, span_between(name, dots), from, err));
+	TRY(revision_resolve(metadata, span_of(dots + 3), to, err));
+	TRY(metadata_fork(metadata, *from, *to, &fork, err));
+	*from = fork.point;
+	return *from ? 0 :
+		       error_set(err, -ENOENT,
+				 "the two have no retained ancestor in common");
+}
+
+/*
+ * Binds the snapshots if the node's name means them for good, and else makes it
+ * a link to the name that does. `from` may be NULL.
+ */
+static int bind_range(const struct visit *visit, struct node *child,
+		      const struct snapshot *from, const struct snapshot *to,
+		      struct error *err)
 {
 	SCOPED(buffer_release) struct buffer fixed = { 0 };
-	const struct snapshot *from, *to;
 
-	TRY(resolve_pair(visit->now, child->name, &from, &to, err));
-	TRY(put_fixed_revision(&fixed, visit->now, from, err));
-	buffer_puts(&fixed, "..");
+	if (from) {
+		TRY(put_fixed_revision(&fixed, visit->now, from, err));
+		buffer_puts(&fixed, "..");
+	}
 	TRY(put_fixed_revision(&fixed, visit->now, to, err));
 	if (!span_is(buffer_span(&fixed), child->name)) {
+		child->is_fleeting = revision_follows_clock(child->name);
 		node_bind_version(child, visit->now);
 		return link_bind(child, &fixed, err);
 	}
-	child->kind = &diff_kind;
 	node_bind_snapshot(child, visit->now, to);
 	node_bind_base(child, from);
 	return 0;
 }
 
+static int find_diff(const struct visit *visit, struct node *child,
+		     struct error *err)
+{
+	const struct snapshot *from, *to;
+
+	TRY(resolve_diff(visit->now, child->name, &from, &to, err));
+	child->kind = &diff_kind;
+	return bind_range(visit, child, from, to, err);
+}
+
 const struct node_kind diffs_kind = {
 	.children = (const struct child[]){ { "README", &diff_readme }, { 0 } },
 	.find = find_diff,
+	.changes = true,
+	.explains = true,
+};
+
+static const struct node_kind log_kind = {
+	.children =
+		(const struct child[]){
+			{ "snapshots.tsv", &log_snapshots_tsv },
+			{ .group = changelog_children },
+			{ .group = step_children },
+			{ 0 },
+		},
+};
+
+static int find_log(const struct visit *visit, struct node *child,
+		    struct error *err)
+{
+	const struct snapshot *except = NULL, *last;
+
+	if (strstr(child->name, ".."))
+		TRY(resolve_pair(visit->now, child->name, &except, &last, err));
+	else
+		TRY(revision_resolve(visit->now, span_of(child->name), &last,
+				     err));
+	child->kind = &log_kind;
+	TRY(bind_range(visit, child, except, last, err));
+	child->subject.is_diff = false;
+	child->subject.is_log = true;
+	return 0;
+}
+
+const struct node_kind logs_kind = {
+	.children = (const struct child[]){ { "README", &log_readme }, { 0 } },
+	.find = find_log,
 	.changes = true,
 	.explains = true,
 };
@@ -182,12 +252,18 @@ static const struct node_kind expiry_kind = {
 static int find_expiry(const struct visit *visit, struct node *child,
 		       struct error *err)
 {
+	SCOPED(buffer_release) struct buffer fixed = { 0 };
+
 	(void)visit;
 	child->kind = &expiry_kind;
-	if (!calendar_parse_instant(span_of(child->name),
-				    &child->subject.expire_before_ms))
+	if (!revision_parse_time(span_of(child->name),
+				 &child->subject.expire_before_ms))
 		return error_set(err, -ENOENT, "not a time; use " TIME_FORMS);
-	return 0;
+	if (!revision_follows_clock(child->name))
+		return 0;
+	child->is_fleeting = true;
+	calendar_put_instant(&fixed, child->subject.expire_before_ms);
+	return link_bind(child, &fixed, err);
 }
 
 const struct node_kind expiries_kind = {

@@ -86,6 +86,7 @@ static const struct child snapshot_children[] = {
 	{ "parent", .kind = &parent_kind, .exists = has_parent },
 	{ .group = row_children },
 	{ "files.tsv", &files_tsv },
+	{ "columns.tsv", &columns_tsv },
 	{ "partitions.tsv", &partitions_tsv },
 	{ "manifests.tsv", &manifests_tsv },
 	{ "data", .kind = &raw_files_kind, .variant = FOLDER_DATA },

@@ -35,6 +35,30 @@ static const struct node_kind health_kind = {
 		},
 };
 
+static int prepare_stored(const struct visit *visit, struct node *node,
+			  struct error *err)
+{
+	(void)visit;
+	(void)err;
+	node->subject.is_stored = true;
+	return 0;
+}
+
+static const struct node_kind stored_kind = {
+	.prepare = prepare_stored,
+	.children =
+		(const struct child[]){
+			{ "README", &stored_readme },
+			{ .group = row_children },
+			{ .group = pruned_file_children },
+			{ 0 },
+		},
+};
+
+/* Its text is the journal's. */
+static const struct report commits_log = { .depends = DEPENDS_ON_MOUNT,
+					   .text = "" };
+
 static const struct child table_children[] = {
 	{ "README", &table_readme },
 	{ "table.json", &table_json },
@@ -44,6 +68,8 @@ static const struct child table_children[] = {
 	{ "history.tsv", &history_tsv },
 	{ "snapshots.tsv", &snapshots_tsv },
 	{ "refs.tsv", &refs_tsv },
+	{ "commits.log", &commits_log },
+	{ "columns.tsv", &columns_tsv },
 	{ "graph.txt", &graph_txt },
 	{ "timeline.svg", &timeline_svg },
 	{ .group = changelog_children },
@@ -52,6 +78,8 @@ static const struct child table_children[] = {
 	{ "tags", .kind = &refs_kind, .variant = false },
 	{ "at", .kind = &at_kind },
 	{ "diff", .kind = &diffs_kind },
+	{ "log", .kind = &logs_kind },
+	{ "stored", .kind = &stored_kind },
 	{ "expire", .kind = &expiries_kind },
 	{ "health", .kind = &health_kind },
 	{ "metadata", .kind = &metadata_kind },

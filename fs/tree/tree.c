@@ -67,6 +67,7 @@ int tree_connect(struct tree *tree, struct environment *env, const char *source,
 	struct connection connection = { 0 };
 
 	pthread_mutex_init(&tree->lock, NULL);
+	pthread_mutex_init(&tree->journals.lock, NULL);
 	tree->env = env;
 	budget_set(env->memory_bytes, env->threads);
 	TRY(environment_start(env, err));
@@ -153,5 +154,6 @@ void tree_release(struct tree *tree)
 		environment_drop_caches(tree->env);
 	if (tree->catalog)
 		tree->catalog->ops->destroy(tree->catalog);
+	journals_release(&tree->journals);
 	buffer_release(&tree->settings);
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "fs/tree/journal.h"
 #include "fs/tree/node.h"
 #include "fs/tree/refresh.h"
 
@@ -21,6 +22,7 @@ struct tree {
 	_Atomic uint64_t round; /* counts refreshes */
 	struct tree_observer observer;
 	struct refresher refresher;
+	struct journals journals;
 
 	pthread_mutex_t lock;		    /* guards `tables` */
 	VECTOR(struct tree_table *) tables; /* by identity */

@@ -30,4 +30,5 @@
 /* What a question may ask. */
 #define LIMIT_QUESTION_BYTES (64 * KIB) /* all of its steps together */
 #define LIMIT_QUESTION_STEPS 64
-#define LIMIT_FILTER_DEPTH 64 /* brackets within brackets */
+#define LIMIT_FILTER_DEPTH 64	    /* brackets within brackets */
+#define LIMIT_TREND_BYTES (1 * GIB) /* the figures of all of its commits */

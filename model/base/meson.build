@@ -8,6 +8,7 @@ sources += files(
   'digits.c',
   'error.c',
   'escape.c',
+  'exact_sum.c',
   'failure.c',
   'hash.c',
   'idler.c',

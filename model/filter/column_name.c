@@ -12,6 +12,8 @@ static const struct field metadata_columns[] = {
 	{ COLUMN_POS, "_pos", { TYPE_LONG } },
 	{ COLUMN_ROW_ID, "_row_id", { TYPE_LONG } },
 	{ COLUMN_LAST_UPDATED, "_last_updated_sequence_number", { TYPE_LONG } },
+	{ COLUMN_LIVE, "_live", { TYPE_BOOLEAN } },
+	{ COLUMN_LAST_SNAPSHOT, "_last_snapshot_id", { TYPE_STRING } },
 	{ COLUMN_CHANGE_TYPE, "_change_type", { TYPE_STRING } },
 };
 
@@ -120,9 +122,12 @@ static bool offers(const struct column_scope *scope, const struct field *ours)
 {
 	if (ours->id == COLUMN_CHANGE_TYPE)
 		return scope->has_changes;
-	return (ours->id == COLUMN_FILE || ours->id == COLUMN_POS ||
-		scope->has_lineage) &&
-	       !field_child(scope->columns, ours->name);
+	if (field_child(scope->columns, ours->name))
+		return false;
+	if (ours->id == COLUMN_LIVE || ours->id == COLUMN_LAST_SNAPSHOT)
+		return scope->is_stored;
+	return ours->id == COLUMN_FILE || ours->id == COLUMN_POS ||
+	       scope->has_lineage;
 }
 
 /* In a diff's header, ours gains underscores until its name is free. */

@@ -13,13 +13,17 @@ enum metadata_column {
 	COLUMN_CHANGE_TYPE = 2147483543,
 	COLUMN_ROW_ID = 2147483540,
 	COLUMN_LAST_UPDATED = 2147483539,
+	/* Those of stored/ have ids that no table can give a column. */
+	COLUMN_LIVE = -2,
+	COLUMN_LAST_SNAPSHOT = -3,
 };
 
 /* Whether a column's values come, at least in part, from outside its file. */
 static inline bool column_is_metadata(const struct field *field)
 {
 	return field->id == COLUMN_FILE || field->id == COLUMN_POS ||
-	       field->id == COLUMN_ROW_ID || field->id == COLUMN_LAST_UPDATED;
+	       field->id == COLUMN_ROW_ID || field->id == COLUMN_LAST_UPDATED ||
+	       field->id == COLUMN_LIVE || field->id == COLUMN_LAST_SNAPSHOT;
 }
 
 /*
@@ -32,7 +36,7 @@ void column_name_apart(struct buffer *out, const char *name,
 /* The names that a question can use. */
 struct column_scope {
 	const struct field *columns; /* a struct */
-	bool has_lineage, has_changes;
+	bool has_lineage, has_changes, is_stored;
 };
 
 /* The way to a column, through the structs that hold it. */

@@ -112,8 +112,9 @@ static struct digest scope_identity(const struct selection_query *query)
 {
 	struct digest identity = query->schema->identity;
 
-	digest_add_number(&identity,
-			  query->has_lineage * 2 + query->has_changes);
+	digest_add_number(&identity, query->is_stored * 4 +
+					     query->has_lineage * 2 +
+					     query->has_changes);
 	for (size_t i = 0; query->columns && i < query->columns->child_count;
 	     i++)
 		for (const struct field *field = &query->columns->children[i];
@@ -147,7 +148,8 @@ static int bind(struct bound_question *bound,
 		.scope = { .columns = query->columns ? query->columns :
 						       &query->schema->root,
 			   .has_lineage = query->has_lineage,
-			   .has_changes = query->has_changes },
+			   .has_changes = query->has_changes,
+			   .is_stored = query->is_stored },
 		.parser = { .scope = &b.scope,
 			    .change_type = change_types[change],
 			    .columns = &filter->columns,

@@ -72,7 +72,7 @@ struct selection_query {
 	/* Optional: columns to use in place of the schema's, and their memo. */
 	const struct field *columns;
 	const void *columns_owner;
-	bool has_lineage, has_changes;
+	bool has_lineage, has_changes, is_stored;
 };
 
 /*

@@ -5,4 +5,5 @@ sources += files(
   'reachable.c',
   'reachable_bytes.c',
   'storage_listing.c',
+  'stored_files.c',
 )

@@ -21,10 +21,8 @@ struct builder {
 	size_t first;	 /* the snapshot of `lists[0]` */
 	const struct manifest_list *lists[LISTS_AT_ONCE];
 
-	/* Recorded locations, so that each is resolved only once. */
-	struct map recorded;
-	VECTOR(uint32_t) file_of;
-	VECTOR(uint32_t) bundle_of; /* for a manifest; else REACH_NOBODY */
+	/* By recorded location. */
+	VECTOR(uint32_t) bundle_of; /* for a manifest; else REACHABLE_NOBODY */
 	VECTOR(struct manifest_census) censuses; /* by bundle */
 	struct buffer location, real;
 };
@@ -74,25 +72,24 @@ static int note(struct builder *b, struct span recorded, uint8_t kind,
 	struct reachable *reachable = b->reachable;
 	struct span location;
 	size_t number;
-	int fresh = map_add(&b->recorded, recorded, index, err);
+	int fresh = map_add(&b->reachable->recorded, recorded, index, err);
 
 	if (fresh <= 0)
 		return fresh;
 	TRY(locate(b, recorded, &file, &location, err));
 	TRY(map_add(&reachable->locations, location, &number, err));
-	TRY(vector_add(&b->file_of, err, (uint32_t)number));
+	TRY(vector_add(&b->reachable->file_of, err, (uint32_t)number));
 	TRY(vector_add(&b->bundle_of, err, REACHABLE_NOBODY));
 	if (number < reachable->files.count)
 		return 0;
 	file.location = reachable->locations.keys.items[number].data;
-	file.recorded = arena_copy(&reachable->arena, recorded);
+	file.recorded = reachable->recorded.keys.items[*index].data;
 	file.path = span_equal(location, buffer_span(&b->location)) ?
 			    file.location :
 			    arena_copy(&reachable->arena,
 				       buffer_span(&b->location));
-	return file.recorded && file.path ?
-		       vector_add(&reachable->files, err, file) :
-		       error_memory(err);
+	return file.path ? vector_add(&reachable->files, err, file) :
+			   error_memory(err);
 }
 
 static int add_bundle(struct builder *b, size_t index,
@@ -102,7 +99,8 @@ static int add_bundle(struct builder *b, size_t index,
 	TRY(vector_add(&b->reachable->bundles, err,
 		       (struct reachable_bundle){ 0 }));
 	*out = &b->reachable->bundles.items[b->reachable->bundles.count - 1];
-	return vector_add(&(*out)->members, err, b->file_of.items[index]);
+	return vector_add(&(*out)->members, err,
+			  b->reachable->file_of.items[index]);
 }
 
 static int tolerate(const struct builder *b, int rc)
@@ -128,7 +126,8 @@ static int read_manifest(struct builder *b, const struct manifest_file *file,
 
 		TRY(note(b, manifest_entry_path(entry), entry->content,
 			 entry->size_bytes, &index, err));
-		TRY(vector_add(&bundle->members, err, b->file_of.items[index]));
+		TRY(vector_add(&bundle->members, err,
+			       b->reachable->file_of.items[index]));
 	}
 	vector_trim(&bundle->members);
 	return 0;
@@ -139,8 +138,8 @@ static int prefetch(struct builder *b, const struct manifest_list *list,
 		    struct manifest_group *group, struct error *err)
 {
 	for (size_t i = 0; b->context->is_remote && i < list->files.count; i++)
-		if (map_find(&b->recorded, list->files.items[i].path) ==
-		    MAP_ABSENT)
+		if (map_find(&b->reachable->recorded,
+			     list->files.items[i].path) == MAP_ABSENT)
 			TRY(vector_add(&group->files, err,
 				       &list->files.items[i]));
 	return group->files.count ?
@@ -253,15 +252,14 @@ static int add_statistics(struct builder *b, const char *key, struct error *err)
 			 &index, err));
 		TRY(vector_add(&b->reachable->statistics, err,
 			       (struct reachable_statistics){
-				       b->file_of.items[index], b->snapshot }));
+				       b->reachable->file_of.items[index],
+				       b->snapshot }));
 	}
 	return 0;
 }
 
 static void builder_release(struct builder *b)
 {
-	map_release(&b->recorded);
-	vector_release(&b->file_of);
 	vector_release(&b->bundle_of);
 	vector_release(&b->censuses);
 	buffer_release(&b->location);
@@ -289,6 +287,8 @@ static int build(void *value, const void *input, struct error *err)
 	reachable->memo.bytes = vector_bytes(&reachable->files) +
 				vector_bytes(&reachable->bundles) +
 				map_bytes(&reachable->locations) +
+				map_bytes(&reachable->recorded) +
+				vector_bytes(&reachable->file_of) +
 				reachable->arena.bytes;
 	for (size_t i = 0; i < reachable->bundles.count; i++)
 		reachable->memo.bytes +=
@@ -313,6 +313,8 @@ static void clear(void *value)
 	vector_release(&reachable->bundles);
 	vector_release(&reachable->statistics);
 	map_release(&reachable->locations);
+	map_release(&reachable->recorded);
+	vector_release(&reachable->file_of);
 	arena_release(&reachable->arena);
 }
 
@@ -334,4 +336,12 @@ int reachable_check_sure(const struct reachable *reachable, struct error *err)
 {
 	return reachable->doubt ? error_damaged(err, "%s", reachable->doubt) :
 				  0;
+}
+
+size_t reachable_find(const struct reachable *reachable, struct span recorded)
+{
+	size_t index = map_find(&reachable->recorded, recorded);
+
+	return index == MAP_ABSENT ? MAP_ABSENT :
+				     reachable->file_of.items[index];
 }

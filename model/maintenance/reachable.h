@@ -50,6 +50,9 @@ struct reachable {
 	const char *doubt; /* why files may be lacking here, or NULL */
 
 	struct map locations; /* numbers the files */
+	/* Recorded locations, so that each is resolved only once. */
+	struct map recorded;
+	VECTOR(uint32_t) file_of; /* for each of those */
 	struct arena arena;
 };
 
@@ -69,14 +72,17 @@ MUST_CHECK int reachable_get(const struct metadata *metadata,
 MUST_CHECK int reachable_check_sure(const struct reachable *reachable,
 				    struct error *err);
 
+/* The number of the file that is recorded so, or MAP_ABSENT. */
+size_t reachable_find(const struct reachable *reachable, struct span recorded);
+
 const char *reachable_kind_name(uint8_t kind);
 
 #define REACHABLE_NOBODY UINT32_MAX
 #define REACHABLE_SEVERAL (UINT32_MAX - 1)
 
 /*
- * Given an owner for each snapshot, or REACH_NOBODY, gives a new array with the
- * one owner that reaches each file, or one of the two values above.
+ * Given an owner for each snapshot, or REACHABLE_NOBODY, gives a new array with
+ * the one owner that reaches each file, or one of the two values above.
  */
 MUST_CHECK int reachable_owners(const struct reachable *reachable,
 				const uint32_t *snapshot_owners, uint32_t **out,

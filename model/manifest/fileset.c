@@ -109,6 +109,16 @@ static int load_manifests(struct fileset *set,
 	if (query->snapshot) {
 		struct file_tally tally = file_tally_of(&set->group);
 
+		/* Unlike a total, what a commit added is its own count. */
+		if (tally.open_ended && !tally.found[0] &&
+		    set->group.files.count == set->list->files.count &&
+		    !tally.open_ended->holds_deletes &&
+		    snapshot_summary(query->snapshot).added_data_files > 0)
+			return error_damaged(
+				err,
+				"manifest %s: cut short: no manifest has the "
+				"files that its snapshot added",
+				tally.open_ended->path.data);
 		shortfall_log(query->snapshot, set->list, &tally);
 	}
 	if (!other || !set->group.files.count)
@@ -134,8 +144,8 @@ static struct span location_at(const void *entries, size_t index)
 		((const struct manifest_entry *const *)entries)[index]);
 }
 
-static int add_entry(struct fileset *set, const struct manifest_entry *entry,
-		     struct error *err)
+int fileset_add(struct fileset *set, const struct manifest_entry *entry,
+		struct error *err)
 {
 	set->record_count = count_add(set->record_count, entry->record_count);
 	set->size_bytes = count_add(set->size_bytes, entry->size_bytes);
@@ -163,7 +173,7 @@ static int add_files(struct fileset *set, const struct fileset_query *query,
 			    multiset_take_entry(&others, entry) ||
 			    (kept.marks && !kept.marks[i].data[k]))
 				continue;
-			TRY(add_entry(set, entry, err));
+			TRY(fileset_add(set, entry, err));
 		}
 	}
 	return 0;
@@ -195,7 +205,18 @@ static int add_one_file(struct fileset *set, const struct fileset_query *query,
 		    (file_names_is_repeat(&set->whole->names, i) &&
 		     entries[i]->content == entries[first]->content &&
 		     !strcmp(entries[i]->path, query->file)))
-			TRY(add_entry(set, entries[i], err));
+			TRY(fileset_add(set, entries[i], err));
+	return 0;
+}
+
+int fileset_finish(struct fileset *set, struct error *err)
+{
+	set->names = (struct file_names){ set->entries.items,
+					  set->entries.count, location_at };
+	TRY(file_names_build(&set->names, err));
+	set->memo.bytes = vector_bytes(&set->entries) +
+			  file_names_bytes(&set->names) +
+			  2 * vector_bytes(&set->group.files);
 	return 0;
 }
 
@@ -206,17 +227,12 @@ static int build(void *value, const void *input, struct error *err)
 
 	TRY(query->file ? add_one_file(set, query, err) :
 			  add_files(set, query, err));
-	set->names = (struct file_names){ set->entries.items,
-					  set->entries.count, location_at };
-	TRY(file_names_build(&set->names, err));
-	set->memo.bytes = vector_bytes(&set->entries) +
-			  file_names_bytes(&set->names) +
-			  2 * vector_bytes(&set->group.files);
+	TRY(fileset_finish(set, err));
 	stats_add(COUNT_LISTINGS_BUILT, !query->file);
 	return 0;
 }
 
-static void clear(void *value)
+void fileset_clear(void *value)
 {
 	struct fileset *set = value;
 
@@ -232,7 +248,7 @@ int fileset_get(const struct fileset_query *query, const struct fileset **out,
 {
 	static const struct memo_kind kind = { "fileset",
 					       sizeof(struct fileset), build,
-					       clear };
+					       fileset_clear };
 
 	return memo_get(table_context_cache(query->context), &kind,
 			fileset_identity(query), query, out, err);

@@ -51,3 +51,10 @@ MUST_CHECK int fileset_get(const struct fileset_query *query,
 const struct manifest_file *
 fileset_manifest_of(const struct fileset *set,
 		    const struct manifest_entry *entry);
+
+/* For a set that is gathered in some other way. It starts zeroed. */
+MUST_CHECK int fileset_add(struct fileset *set,
+			   const struct manifest_entry *entry,
+			   struct error *err);
+MUST_CHECK int fileset_finish(struct fileset *set, struct error *err);
+void fileset_clear(void *value);

@@ -43,28 +43,20 @@ struct loader {
 	atomic_size_t loaded_bytes;
 };
 
-static size_t count_excepted(const struct snapshot_list *commits,
-			     const struct snapshot_list *except)
-{
-	size_t shared = 0;
-
-	while (shared < MIN(commits->count, except->count) &&
-	       commits->items[shared] == except->items[shared])
-		shared++;
-	return shared;
-}
-
 int changelog_open(struct changelog *walk, const struct changelog_query *query,
 		   struct error *err)
 {
-	SCOPED(vector_release) struct snapshot_list except = { 0 };
 	struct snapshot_list *commits = &walk->commits;
+	struct fork fork;
 	size_t left_out;
 
 	walk->query = *query;
 	TRY(metadata_ancestry(query->metadata, query->last, commits, err));
-	TRY(metadata_ancestry(query->metadata, query->except, &except, err));
-	left_out = count_excepted(commits, &except);
+	if (!query->except)
+		return 0;
+	TRY(metadata_fork(query->metadata, query->except, query->last, &fork,
+			  err));
+	left_out = commits->count - fork.second_ahead;
 	if (!left_out)
 		return 0;
 	walk->base = commits->items[left_out - 1];
@@ -78,9 +70,10 @@ int changelog_open(struct changelog *walk, const struct changelog_query *query,
  * A compaction changes no row, unless it wrote them under another schema, or
  * the question is where they are.
  */
-static bool only_rewrites(const struct diff_query *diff)
+static bool only_rewrites(const struct changelog *walk,
+			  const struct diff_query *diff)
 {
-	return diff->from &&
+	return diff->from && !walk->query.is_gross &&
 	       !(diff->selection && diff->selection->uses_place) &&
 	       span_is(snapshot_summary(diff->to).operation, "\"replace\"") &&
 	       snapshot_details(diff->to).schema_id != UNKNOWN &&
@@ -114,7 +107,7 @@ static int load_step(void *context, size_t index, struct error *err)
 	if (index && loader->loaded_bytes > loader->allowance_bytes)
 		return 0;
 	step->diff = diff_of(loader->walk, loader->start + index);
-	step->keeps_rows = only_rewrites(&step->diff);
+	step->keeps_rows = only_rewrites(loader->walk, &step->diff);
 	TRY(step_load(step, err));
 	loader->loaded_bytes += step_bytes(step);
 	return 0;
@@ -143,7 +136,7 @@ static int build(void *value, const void *input, struct error *err)
 
 	scan_init(&stretch->scan, first.context, first.schema, first.selection);
 	stretch->count = 1;
-	if (only_rewrites(&first))
+	if (only_rewrites(loader.walk, &first))
 		return 0;
 	loader.steps = calloc(loader.count, sizeof(*loader.steps));
 	if (!loader.steps)

@@ -20,7 +20,8 @@ struct changelog_query {
 	const struct selection *selection; /* optional */
 	/*
 	 * Spares the reading that it takes to cancel a row that a commit
-	 * deletes against an equal one that it inserts. Both are then given.
+	 * deletes against an equal one that it inserts. Both are then given,
+	 * and so are the rows that a compaction moves.
 	 */
 	bool is_gross;
 };

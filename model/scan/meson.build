@@ -1,6 +1,7 @@
 sources += files(
   'cell.c',
   'changelog.c',
+  'cohorts.c',
   'column_names.c',
   'commit_lengths.c',
   'constant.c',
@@ -12,6 +13,7 @@ sources += files(
   'equality_deletes.c',
   'erasures.c',
   'erasures_by_key.c',
+  'figures.c',
   'filter_rows.c',
   'followed_file.c',
   'followed_files.c',
@@ -33,5 +35,7 @@ sources += files(
   'shared_tasks.c',
   'spool.c',
   'step.c',
+  'stored_scan.c',
   'task_reader.c',
+  'trend.c',
 )

@@ -2,6 +2,7 @@
 
 #include "model/filter/column_name.h"
 #include "model/scan/cell.h"
+#include "model/scan/stored_entry.h"
 
 /* A column of the batch, and the structs that hold it. */
 struct member {
@@ -80,6 +81,9 @@ static int64_t inherited(int32_t id, struct batch_place place, size_t slot)
 
 	if (id == COLUMN_POS)
 		return position;
+	if (id == COLUMN_LIVE)
+		return stored_entry_is_live(stored_entry_of(place.entry),
+					    (uint32_t)position);
 	if (place.entry->first_row_id < 0)
 		return UNKNOWN;
 	return id == COLUMN_ROW_ID ?
@@ -94,15 +98,19 @@ static int add_metadata(struct row_view *view, const struct field *field,
 	struct projection node = { .field = field, .source = field };
 	struct column *own;
 
-	if (field->id == COLUMN_FILE)
+	if (field->id == COLUMN_FILE || field->id == COLUMN_LAST_SNAPSHOT)
 		node = (struct projection){
 			.field = field,
-			.constant.bytes = manifest_entry_path(place.entry)
+			.constant.bytes =
+				field->id == COLUMN_FILE ?
+					manifest_entry_path(place.entry) :
+					stored_entry_of(place.entry)
+						->last_snapshot_id
 		};
 	TRY(add_column(view, node, &own, err));
 	for (size_t i = 0; node.source && i < rows; i++) {
 		struct value value =
-			field->id == COLUMN_POS ?
+			field->id == COLUMN_POS || field->id == COLUMN_LIVE ?
 				VALUE_NULL :
 				cell_value(stored->node, stored->column, i);
 

@@ -127,7 +127,8 @@ int scan_task_identity(const struct scan *scan, const struct scan_task *task,
 {
 	SCOPED(delete_match_release) struct delete_match match = { 0 };
 
-	if (task->change != CHANGE_NONE || task->only)
+	if (task->change != CHANGE_NONE || task->only ||
+	    scan->depends_on_version)
 		return 0;
 	TRY(delete_index_match(task->live_under, task->entry, &match, err));
 	*out = manifest_entry_identity(task->entry);

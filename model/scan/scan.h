@@ -30,6 +30,7 @@ struct scan {
 	struct field wanted;
 	bool requires_nothing; /* see scan_make_optional() */
 	VECTOR(struct scan_task) tasks;
+	bool depends_on_version; /* and not just on what its tasks name */
 	bool is_counted;
 	uint64_t row_count; /* if so */
 

@@ -69,34 +69,60 @@ static int put_positions(const void *context, const struct scan_rows *rows,
 	return 0;
 }
 
+struct row_visitor {
+	int (*visit)(void *context, size_t task, const uint32_t *positions,
+		     size_t count, struct error *err);
+	void *context;
+};
+
+static int take_positions(void *context, const struct scan_chunk *chunk,
+			  struct error *err)
+{
+	const struct row_visitor *visitor = context;
+
+	return visitor->visit(visitor->context, chunk->start.task,
+			      buffer_items(&chunk->bytes),
+			      chunk->bytes.len / sizeof(uint32_t), err);
+}
+
+int scan_visit_positions(const struct scan *scan,
+			 int (*visit)(void *context, size_t task,
+				      const uint32_t *positions, size_t count,
+				      struct error *err),
+			 void *context, struct error *err)
+{
+	struct row_visitor visitor = { visit, context };
+
+	return visit_rows(scan, put_positions, take_positions, &visitor, err);
+}
+
 struct limiter {
 	struct limit_query query;
 	struct scan *scan;
 	size_t last_task; /* of the whole, if `scan` has any */
 };
 
-static int keep_positions(void *context, const struct scan_chunk *chunk,
+static int keep_positions(void *context, size_t index,
+			  const uint32_t *positions, size_t count,
 			  struct error *err)
 {
 	struct limiter *l = context;
 	struct scan *scan = l->scan;
-	const struct scan_task *whole =
-		&l->query.whole->tasks.items[chunk->start.task];
-	size_t count = MIN(chunk->bytes.len / sizeof(uint32_t),
-			   l->query.limit - scan->row_count);
+	const struct scan_task *whole = &l->query.whole->tasks.items[index];
 	struct scan_task *task;
 
-	if (!scan->tasks.count || l->last_task != chunk->start.task)
+	if (!scan->tasks.count || l->last_task != index)
 		TRY(vector_add(&scan->tasks, err,
 			       (struct scan_task){ .entry = whole->entry,
 						   .commit = whole->commit,
 						   .change = whole->change,
 						   .revisit = true }));
-	l->last_task = chunk->start.task;
+	l->last_task = index;
 	task = &scan->tasks.items[scan->tasks.count - 1];
 	if (!task->only && !(task->only = roaring_bitmap_create()))
 		return error_memory(err);
-	roaring_bitmap_add_many(task->only, count, buffer_items(&chunk->bytes));
+	count = MIN(count, l->query.limit - scan->row_count);
+	roaring_bitmap_add_many(task->only, count, positions);
 	scan->row_count += count;
 	return scan->row_count < l->query.limit;
 }
@@ -114,7 +140,7 @@ static int build(void *value, const void *input, struct error *err)
 	scan->is_counted = true;
 	TRY(memo_holds_add(&scan->held, memo_hold(whole), err));
 	if (l.query.limit)
-		TRY(visit_rows(whole, put_positions, keep_positions, &l, err));
+		TRY(scan_visit_positions(whole, keep_positions, &l, err));
 	for (size_t i = 0; i < scan->tasks.count; i++)
 		roaring_bitmap_run_optimize(scan->tasks.items[i].only);
 	scan_count_bytes(scan);

@@ -15,4 +15,5 @@ sources += files(
   'snapshot.c',
   'spec.c',
   'table_context.c',
+  'union_schema.c',
 )

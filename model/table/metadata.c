@@ -79,6 +79,29 @@ int metadata_ancestry(const struct metadata *metadata,
 	return 0;
 }
 
+int metadata_fork(const struct metadata *metadata, const struct snapshot *first,
+		  const struct snapshot *second, struct fork *out,
+		  struct error *err)
+{
+	SCOPED(vector_release) struct snapshot_list one = { 0 };
+	SCOPED(vector_release) struct snapshot_list other = { 0 };
+	size_t shared = 0;
+
+	/* A commit and its parent are the usual pair, and need no walk. */
+	if (second && second->parent_id == (first ? first->id : NO_SNAPSHOT)) {
+		*out = (struct fork){ .point = first, .second_ahead = 1 };
+		return 0;
+	}
+	TRY(metadata_ancestry(metadata, first, &one, err));
+	TRY(metadata_ancestry(metadata, second, &other, err));
+	while (shared < MIN(one.count, other.count) &&
+	       one.items[shared]->id == other.items[shared]->id)
+		shared++;
+	*out = (struct fork){ shared ? one.items[shared - 1] : NULL,
+			      one.count - shared, other.count - shared };
+	return 0;
+}
+
 int metadata_warn(struct metadata *metadata, const char *warning,
 		  struct error *err)
 {

@@ -77,6 +77,18 @@ MUST_CHECK int metadata_ancestry(const struct metadata *metadata,
 				 const struct snapshot *head,
 				 struct snapshot_list *out, struct error *err);
 
+/* Where two ancestries part. */
+struct fork {
+	const struct snapshot *point; /* NULL if they share no retained one */
+	size_t first_ahead, second_ahead; /* the commits that each has since */
+};
+
+/* Either snapshot may be NULL. */
+MUST_CHECK int metadata_fork(const struct metadata *metadata,
+			     const struct snapshot *first,
+			     const struct snapshot *second, struct fork *out,
+			     struct error *err);
+
 /* For the source, before it hands the version over. */
 MUST_CHECK int metadata_warn(struct metadata *metadata, const char *warning,
 			     struct error *err);

@@ -1,7 +1,12 @@
 #include "model/table/revision.h"
 
 #include "model/base/calendar.h"
+#include "model/base/cancel.h"
 #include "model/table/file_names.h"
+
+#define SHORTEST_PREFIX 6
+/* Any more would lead out of the years that have four digits. */
+#define OLDEST_AGE_MS (MILLIS_PER_DAY * 365 * 2000)
 
 void revision_put_ref_name(struct buffer *out, const struct ref *ref)
 {
@@ -67,6 +72,67 @@ int revision_find_snapshot(const struct metadata *metadata, struct span name,
 		       error_set(err, -ENOENT, "no such snapshot");
 }
 
+static bool parse_age(struct span text, int64_t *age_ms)
+{
+	static const struct {
+		const char *suffix;
+		int64_t ms;
+	} units[] = {
+		{ "s-ago", 1000 },
+		{ "m-ago", 60000 },
+		{ "h-ago", 3600000 },
+		{ "d-ago", MILLIS_PER_DAY },
+		{ "w-ago", 7 * MILLIS_PER_DAY },
+	};
+	int64_t count;
+
+	*age_ms = span_is(text, "yesterday") ? MILLIS_PER_DAY : 0;
+	if (*age_ms || span_is(text, "now"))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		struct span suffix = span_of(units[i].suffix);
+
+		if (!span_ends(text, suffix) || text.data[0] == '-' ||
+		    !span_to_int64(
+			    (struct span){ text.data, text.len - suffix.len },
+			    &count) ||
+		    count > OLDEST_AGE_MS / units[i].ms)
+			continue;
+		*age_ms = count * units[i].ms;
+		return true;
+	}
+	return false;
+}
+
+bool revision_parse_time(struct span text, int64_t *time_ms)
+{
+	char with_colons[sizeof("2026-12-22T09-00-00.123Z")];
+	int64_t age_ms;
+
+	if (calendar_parse_instant(text, time_ms))
+		return true;
+	if (parse_age(text, &age_ms)) {
+		*time_ms = clock_wall_ms() - age_ms;
+		return true;
+	}
+	if (text.len >= sizeof(with_colons) ||
+	    text.len <= strlen("2026-12-22T") ||
+	    memchr(text.data, ':', text.len))
+		return false;
+	memcpy(with_colons, text.data, text.len);
+	for (size_t i = strlen("2026-12-22T"); i < text.len; i++)
+		if (with_colons[i] == '-')
+			with_colons[i] = ':';
+	return calendar_parse_instant((struct span){ with_colons, text.len },
+				      time_ms);
+}
+
+bool revision_follows_clock(const char *name)
+{
+	return strstr(name, "now") || strstr(name, "yesterday") ||
+	       strstr(name, "-ago");
+}
+
 /* Clock skew puts the log out of order, so every entry is looked at. */
 static int find_as_of(const struct metadata *metadata, int64_t time_ms,
 		      const struct snapshot **out, struct error *err)
@@ -96,6 +162,36 @@ static int unknown(struct error *err)
 	return error_set(err, -ENOENT, "no such revision; use " REVISION_FORMS);
 }
 
+static int find_by_prefix(const struct metadata *metadata, struct span prefix,
+			  const struct snapshot **out, struct error *err)
+{
+	int128_t number;
+	size_t count = 0;
+
+	if (prefix.len <
+		    SHORTEST_PREFIX + (size_t)span_starts(prefix, SPAN("-")) ||
+	    !span_to_int128(prefix, &number))
+		return unknown(err);
+	for (size_t i = 0; i < metadata->snapshots.count; i++) {
+		const struct snapshot *snapshot = metadata->snapshots.items[i];
+		char digits[DIGITS_MAX];
+
+		if (!span_starts(span_between(digits,
+					      digits_decimal(digits,
+							     snapshot->id, 0)),
+				 prefix))
+			continue;
+		*out = snapshot;
+		count++;
+	}
+	if (count > 1)
+		return error_set(
+			err, -ENOENT,
+			"the ids of %zu snapshots start so; give more digits",
+			count);
+	return count ? 0 : unknown(err);
+}
+
 static int find_base(const struct metadata *metadata, struct span name,
 		     const struct snapshot **out, struct error *err)
 {
@@ -113,9 +209,15 @@ static int find_base(const struct metadata *metadata, struct span name,
 		rc = revision_find_snapshot(metadata, name, out, err);
 	if (rc != -ENOENT)
 		return rc;
-	return calendar_parse_instant(name, &time_ms) ?
+	if (span_is(name, "current")) {
+		*out = metadata->current;
+		return *out ? 0 :
+			      error_set(err, -ENOENT,
+					"the table has no commit yet");
+	}
+	return revision_parse_time(name, &time_ms) ?
 		       find_as_of(metadata, time_ms, out, err) :
-		       unknown(err);
+		       find_by_prefix(metadata, name, out, err);
 }
 
 static int resolve(const struct metadata *metadata, struct span revision,

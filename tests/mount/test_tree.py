@@ -13,14 +13,14 @@ from support.schema import described
 from support.text import iso
 
 TABLE = """.icebergfs README at branches changelog.csv changelog.jsonl changelog.tsv
-    count.txt current diff expire graph.txt head.txt health history.tsv limit
-    metadata query.sql refs.tsv rows.csv rows.jsonl rows.parquet rows.tsv schema.json
-    schema.txt schemas select snapshots snapshots.tsv table.json tags
-    timeline.svg where"""
-SNAPSHOT = """changes count.txt data deletes files files.tsv head.txt limit manifest-list.avro
-    manifests manifests.tsv parent partitions partitions.tsv
-    pinned.metadata.json query.sql rows.csv rows.jsonl rows.parquet rows.tsv schema.json
-    schema.txt select snapshot.json summary.txt where"""
+    columns.tsv commits.log count.txt current diff expire graph.txt head.txt
+    health history.tsv limit log metadata query.sql refs.tsv rows.csv rows.jsonl
+    rows.parquet rows.tsv schema.json schema.txt schemas select snapshots
+    snapshots.tsv stored table.json tags timeline.svg trend.svg trend.tsv where"""
+SNAPSHOT = """changes columns.tsv count.txt data deletes files files.tsv head.txt limit
+    manifest-list.avro manifests manifests.tsv parent partitions partitions.tsv
+    pinned.metadata.json query.sql rows.csv rows.jsonl rows.parquet rows.tsv
+    schema.json schema.txt select snapshot.json summary.txt where"""
 HEADERS = {
     "snapshots.tsv": """committed_at snapshot_id parent_id operation added_records deleted_records
         total_records added_data_files deleted_data_files total_data_files total_delete_files

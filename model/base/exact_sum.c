@@ -1,0 +1,106 @@
+#include "model/base/exact_sum.h"
+
+#include <float.h>
+#include <math.h>
+
+#define LIMB_BITS 32
+#define LEAST_EXPONENT (DBL_MIN_EXP - DBL_MANT_DIG)
+
+static void add_at(struct exact_sum *sum, size_t limb, uint128_t magnitude,
+		   bool negative)
+{
+	for (; magnitude; magnitude >>= LIMB_BITS)
+		sum->limbs[limb++] +=
+			(int64_t)(uint32_t)magnitude * (negative ? -1 : 1);
+}
+
+void exact_sum_add_integer(struct exact_sum *sum, int128_t term)
+{
+	add_at(sum, 0, term < 0 ? 0 - (uint128_t)term : (uint128_t)term,
+	       term < 0);
+}
+
+void exact_sum_add_real(struct exact_sum *sum, double term)
+{
+	const uint64_t hidden_bit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+	uint64_t bits, significand;
+	unsigned shift;
+
+	memcpy(&bits, &term, sizeof(bits));
+	significand = bits & (hidden_bit - 1);
+	shift = (unsigned)(bits << 1 >> DBL_MANT_DIG);
+	if (shift) {
+		significand |= hidden_bit;
+		shift--;
+	}
+	add_at(sum, shift / LIMB_BITS,
+	       (uint128_t)significand << shift % LIMB_BITS, signbit(term));
+}
+
+/* Afterwards only the last limb has a sign. */
+void exact_sum_carry(struct exact_sum *sum)
+{
+	for (size_t i = 0; i + 1 < EXACT_SUM_LIMBS; i++) {
+		sum->limbs[i + 1] += sum->limbs[i] >> LIMB_BITS;
+		sum->limbs[i] &= UINT32_MAX;
+	}
+}
+
+/* Leaves the magnitude, and gives true if the sum was negative. */
+static bool take_sign(struct exact_sum *sum)
+{
+	exact_sum_carry(sum);
+	if (sum->limbs[EXACT_SUM_LIMBS - 1] >= 0)
+		return false;
+	for (size_t i = 0; i < EXACT_SUM_LIMBS; i++)
+		sum->limbs[i] = -sum->limbs[i];
+	exact_sum_carry(sum);
+	return true;
+}
+
+static size_t count_limbs(const struct exact_sum *sum, size_t most)
+{
+	while (most && !sum->limbs[most - 1])
+		most--;
+	return most;
+}
+
+double exact_sum_real(struct exact_sum sum)
+{
+	const bool negative = take_sign(&sum);
+	size_t low = count_limbs(&sum, EXACT_SUM_LIMBS);
+	uint128_t top = 0;
+	double magnitude;
+
+	for (int taken = 0; taken < 3 && low; taken++)
+		top = top << LIMB_BITS | (uint64_t)sum.limbs[--low];
+	/* Whatever lies further down only has to break a tie. */
+	top |= count_limbs(&sum, low) > 0;
+	magnitude = ldexp((double)top, (int)low * LIMB_BITS + LEAST_EXPONENT);
+	return negative ? -magnitude : magnitude;
+}
+
+void exact_sum_put_decimal(struct buffer *out, struct exact_sum sum,
+			   unsigned scale)
+{
+	char text[EXACT_SUM_LIMBS * 10], *const end = text + sizeof(text),
+						*at = end;
+	const bool negative = take_sign(&sum);
+	size_t used = count_limbs(&sum, EXACT_SUM_LIMBS);
+
+	for (unsigned place = 0; used || place <= scale; place++) {
+		int64_t rest = 0;
+
+		for (size_t i = used; i-- > 0;) {
+			rest = rest << LIMB_BITS | sum.limbs[i];
+			sum.limbs[i] = rest / 10;
+			rest %= 10;
+		}
+		used = count_limbs(&sum, used);
+		if (scale && place == scale)
+			*--at = '.';
+		*--at = (char)('0' + rest);
+	}
+	buffer_puts(out, negative ? "-" : "");
+	buffer_put(out, span_between(at, end));
+}
