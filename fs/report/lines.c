@@ -8,6 +8,9 @@
 /* Cells are spelled and joined in blocks that fit the first-level caches. */
 #define BLOCK_CELLS 4096
 #define BLOCK_ROWS 96
+/* Longer lines are made in strips, since a block must still have some rows. */
+#define WIDE_CELLS 512
+#define STRIP_CELLS 128
 /* Copying this much at once covers most cells without a loop or a call. */
 #define STRIDE 32
 
@@ -188,9 +191,11 @@ static inline char *copy(char *to, const char *text, struct slice slice)
 	return to + slice.len;
 }
 
+/* `ends` is optional, and gains a size_t for where each line ends in `out`. */
 static int join(const struct line_format *format,
 		const struct column_state *columns, size_t rows,
-		enum change change, struct buffer *out, struct error *err)
+		enum change change, struct buffer *out, struct buffer *ends,
+		struct error *err)
 {
 	const struct slice start = format->starts.of[change], end = format->end;
 	const struct slice *before = format->before;
@@ -227,6 +232,10 @@ static int join(const struct line_format *format,
 			}
 		}
 		at = copy(at, fixed, end);
+		if (ends)
+			buffer_append(ends,
+				      &(size_t){ (size_t)(at - out->data) },
+				      sizeof(size_t));
 	}
 	return 0;
 }
@@ -234,7 +243,8 @@ static int join(const struct line_format *format,
 static int put_blocks(const struct line_format *format,
 		      const struct scan_rows *rows,
 		      struct column_state *columns, size_t step,
-		      struct buffer *out, struct error *err)
+		      struct buffer *out, struct buffer *ends,
+		      struct error *err)
 {
 	const struct row_set *set = &rows->rows;
 
@@ -255,14 +265,14 @@ static int put_blocks(const struct line_format *format,
 			TRY(error_wrap(err, rc, "column '%s'",
 				       in.node->field->name));
 		}
-		TRY(join(format, columns, count, rows->change, out, err));
+		TRY(join(format, columns, count, rows->change, out, ends, err));
 	}
 	return 0;
 }
 
 static int put_cells(const struct line_format *format,
 		     const struct scan_rows *rows, struct buffer *out,
-		     struct error *err)
+		     struct buffer *ends, struct error *err)
 {
 	size_t count = format->cell_count,
 	       step = MIN(BLOCK_CELLS / (count + 1) + 8, BLOCK_ROWS);
@@ -281,11 +291,55 @@ static int put_cells(const struct line_format *format,
 				&rows->rows.projection->children[k],
 				&rows->rows.batch->children[k], format->style),
 		};
-	rc = put_blocks(format, rows, columns, step, out, err);
+	rc = put_blocks(format, rows, columns, step, out, ends, err);
 	for (size_t k = 0; k < count; k++)
 		buffer_release(&columns[k].cells.own);
-	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
 	return rc;
+}
+
+/* The part of each line that starts with the cell at `first`. */
+static int put_strip(struct line_format format, struct scan_rows rows,
+		     size_t first, struct buffer *out, struct buffer *ends,
+		     struct error *err)
+{
+	struct projection projection = *rows.rows.projection;
+	struct column batch = *rows.rows.batch;
+
+	if (first)
+		format.starts = (struct line_starts){ 0 };
+	if (format.cell_count - first > STRIP_CELLS)
+		format.end.len = 0;
+	format.cell_count = MIN(format.cell_count - first, STRIP_CELLS);
+	format.before += first;
+	projection.children += first;
+	batch.children += first;
+	rows.rows.projection = &projection;
+	rows.rows.batch = &batch;
+	TRY(put_cells(&format, &rows, out, ends, err));
+	return buffer_check(ends, err);
+}
+
+static int put_strips(const struct line_format *format,
+		      const struct scan_rows *rows, struct buffer *out,
+		      struct error *err)
+{
+	SCOPED(buffer_release) struct buffer parts = { 0 };
+	SCOPED(buffer_release) struct buffer ends = { 0 };
+	const size_t count = rows->rows.count;
+	const size_t *end;
+
+	for (size_t first = 0; first < format->cell_count; first += STRIP_CELLS)
+		TRY(put_strip(*format, *rows, first, &parts, &ends, err));
+	end = buffer_items(&ends);
+	buffer_reserve(out, parts.len);
+	for (size_t row = 0; row < count; row++) {
+		for (size_t i = row; i < ends.len / sizeof(*end); i += count) {
+			size_t start = i ? end[i - 1] : 0;
+
+			buffer_append(out, parts.data + start, end[i] - start);
+		}
+	}
+	return buffer_check(out, err);
 }
 
 int lines_put(const struct line_format *format, const struct scan_rows *rows,
@@ -297,7 +351,10 @@ int lines_put(const struct line_format *format, const struct scan_rows *rows,
 	if (format->spreads)
 		TRY(row_view_flatten(&view, &cells.rows, format->column_count,
 				     err));
-	return put_cells(format, &cells, out, err);
+	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
+	return format->cell_count > WIDE_CELLS ?
+		       put_strips(format, &cells, out, err) :
+		       put_cells(format, &cells, out, NULL, err);
 }
 
 void line_format_release(struct line_format *format)
