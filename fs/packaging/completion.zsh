@@ -18,7 +18,10 @@ _icebergfs_options() {
 		'jdbc.password[for a SQL catalog]:password: ' \
 		'sql.catalog-name[which catalog of the database]:name: ' \
 		s3.{endpoint,region,profile-name}'[for S3]:value: ' \
-		s3.{anonymous,path-style-access}'[for S3]:flag:(true false)' \
+		s3.{anonymous,path-style-access,requester-pays}'[for S3]:flag:(true false)' \
+		gcs.{credentials-path,service.host,user-project,no-auth}'[for Google Cloud Storage]:value: ' \
+		adls.{account-name,account-host,tenant-id,client-id,anon}'[for Azure]:value: ' \
+		'instance-credentials[ask the metadata service for a login]' \
 		'io.manifest.cache-enabled[keep the bytes of manifests]:flag:(true false)' \
 		io.manifest.cache.max-{total-bytes,content-length}'[for the manifest cache]:bytes: ' \
 		'io.manifest.cache.expiration-interval-ms[for the manifest cache]:milliseconds: ' \

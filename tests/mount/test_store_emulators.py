@@ -20,7 +20,7 @@ REGIONS = ["east", "a/b c+d%", "größe"]
 
 def start(name, folder, port=0):
     if not emulators.modules(name).is_dir():
-        pytest.skip(f"$ICEBERGFS_EMULATORS has no {name}")
+        pytest.skip(f"{name} is not installed; .ci/run does that")
     return getattr(emulators, name)(folder, port)
 
 

@@ -1,21 +1,22 @@
 """Microsoft's Azurite and Google's emulator of Cloud Storage, on 127.0.0.1.
 
-Both are npm packages, which .ci/run installs below $ICEBERGFS_EMULATORS.
+Both are npm packages, which .ci/run installs, along with Node.
 """
 
 import contextlib
 import http.client
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 from pathlib import Path
 from urllib.parse import quote
 
+from .catalog_servers import INSTALLED
 from .scripted import Request, as_options
 from .scripted_azure import ACCOUNT, HOST, KEY, shared_key
 from .servers import free_ports, knock, running
 
+NODE = str(INSTALLED / "node/bin/node")
 # The emulator as a library: its own program would download a runtime for rules, and report use.
 GCS_PROGRAM = """
 const from = (name) => require(`firebase-tools/lib/emulator/${name}`);
@@ -27,7 +28,7 @@ from("storage/server").createApp(projectId, emulator).then((app) => app.listen(p
 
 
 def modules(name: str) -> Path:
-    return Path(os.environ.get("ICEBERGFS_EMULATORS", "/nonexistent"), name, "node_modules")
+    return INSTALLED / name / "node_modules"
 
 
 class Emulator:
@@ -104,7 +105,7 @@ class GcsEmulator(Emulator):
 @contextlib.contextmanager
 def azurite(folder: Path, port: int = 0) -> Iterator[Azurite]:
     store = Azurite(port)
-    command = [str(modules("azurite") / ".bin/azurite-blob"), "--blobHost", "127.0.0.1"]
+    command = [NODE, str(modules("azurite") / ".bin/azurite-blob"), "--blobHost", "127.0.0.1"]
     command += ["--blobPort", str(store.port), "--inMemoryPersistence", "--silent"]
     command += ["--disableTelemetry", "--skipApiVersionCheck"]
     with running(command, folder, AZURITE_ACCOUNTS=f"{ACCOUNT}:{KEY}") as once_ready:
@@ -116,6 +117,6 @@ def azurite(folder: Path, port: int = 0) -> Iterator[Azurite]:
 def gcs(folder: Path, port: int = 0) -> Iterator[GcsEmulator]:
     store = GcsEmulator(port)
     places = {"NODE_PATH": str(modules("gcs")), "TMPDIR": str(folder)}
-    with running(["node", "-e", GCS_PROGRAM, str(store.port)], folder, **places) as once_ready:
+    with running([NODE, "-e", GCS_PROGRAM, str(store.port)], folder, **places) as once_ready:
         once_ready(knock, store.port)
         yield store

@@ -10,6 +10,7 @@ It works in the folder given, which is also the tests' home. Each line of input 
 import contextlib
 import json
 import shutil
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -19,9 +20,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import Table
 from support.samples import SIMPLE, numbered
 from support.scripted import Reply, Slice, as_options, mishap, reply_with
+from support.scripted_azure import ScriptedAzure
+from support.scripted_gcs import ROBOT, ScriptedGcs
 from support.scripted_metastores import ScriptedGlue, ScriptedHive
 from support.scripted_rest import CLIENT_ID, CLIENT_SECRET, ScriptedRest
 from support.scripted_s3 import KEY_ID, SECRET, ScriptedS3
+from support.scripted_signer import TOKEN, SigningRest
 from support.sql_catalog import Database
 from support.views import view_metadata, write_view
 
@@ -73,6 +77,11 @@ class Stage:
         self.rest, self.signed = serve(ScriptedRest({})), serve(ScriptedRest({}))
         self.glue, self.hive = serve(ScriptedGlue({})), serve(ScriptedHive({}))
         self.remote = self.make_table(home / "lake/sales/orders", "s3://lake/sales/orders")
+        self.google = serve(ScriptedGcs(self.s3.buckets))
+        self.azure = serve(ScriptedAzure(self.s3.buckets))
+        self.azure_sas = self.azure.vend()
+        self.signer = serve(SigningRest({("sales", "orders"): self.remote}, self.s3))
+        self.signer.reply_headers = {"Cache-Control": "private"}
         self.local = self.make_table(home / "warehouse/sales/orders")
         (home / "warehouse/sales/up").symlink_to("..")
         (self.remote.path / "metadata/version-hint.text").write_text("2")
@@ -82,6 +91,7 @@ class Stage:
         self.set_up_catalog()
         self.set_up_other_catalogs()
         self.write_settings()
+        self.write_google_login()
 
     @staticmethod
     def make_table(path, location=None):
@@ -117,6 +127,18 @@ class Stage:
         )
         (self.home / ".pyiceberg.yaml").write_text(f"catalog:\n main:\n  uri: {self.database.uri}")
 
+    def write_google_login(self):
+        """A service account that acts as another."""
+        key = self.google.robot_key = self.home / "key.pem"
+        subprocess.run(["openssl", "genrsa", "-out", key, "1024"], check=True, capture_output=True)
+        robot = {"type": "service_account", "client_email": ROBOT, "private_key": key.read_text()}
+        login = {
+            "type": "impersonated_service_account",
+            "source_credentials": robot | {"token_uri": f"{self.google.url}/token"},
+            "service_account_impersonation_url": f"{self.google.url}/other:generateAccessToken",
+        }
+        (self.home / "google.json").write_text(json.dumps(login))
+
     def point(self):
         self.database.point("sales", "orders", self.local)
 
@@ -130,7 +152,7 @@ class Stage:
         self.point()
 
     def fixture(self, name):
-        """Its SOURCE and its options. S3's endpoint is always ours."""
+        """Its SOURCE and its options. A store's endpoint is always ours."""
         endpoint = {"s3.endpoint": self.s3.url}
         credential = {"credential": f"{CLIENT_ID}:{CLIENT_SECRET}"}
         signing = {
@@ -143,6 +165,13 @@ class Stage:
             "s3": (self.remote.location, self.s3.properties),
             "s3 with a profile": (self.remote.location, endpoint | {"s3.profile-name": "work"}),
             "s3 warehouse": ("s3://lake", self.s3.properties),
+            "google": (
+                f"{self.google.root}/sales/orders",
+                self.google.endpoint | {"gcs.credentials-path": "~/google.json"},
+            ),
+            "azure": (f"{self.azure.root}/sales/orders", self.azure.properties),
+            "azure with a sas": (f"{self.azure.root}/sales/orders", self.azure_sas),
+            "rest that signs": (self.signer.url, endpoint | {"token": TOKEN}),
             "warehouse": (self.home / "warehouse", {}),
             "rest": (self.rest.url, endpoint | credential),
             "signed rest": (self.signed.url, endpoint | signing),

@@ -1,4 +1,4 @@
-/* Sweeps of faults over S3, warehouses and catalogs. */
+/* Sweeps of faults over stores, warehouses and catalogs. */
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -24,6 +24,13 @@ static const struct scenario served[] = {
 	  .refreshes = true },
 	{ "S3 warehouse: connecting and listing", "s3 warehouse",
 	  .paths = { "sales" } },
+	{ "Google: logging in and connecting", "google",
+	  .paths = { "refs.tsv" } },
+	{ "Azure: connecting", "azure", .paths = { "refs.tsv" } },
+	{ "Azure: rows", "azure with a sas",
+	  .paths = { "current/parent/rows.csv" }, .after = "." },
+	{ "remote signing: missing files", "rest that signs",
+	  .paths = { ORDERS "health/missing.tsv" }, .after = ORDERS },
 	{ "REST: connecting and listing", "rest", .paths = { "sales" } },
 	{ "REST: rows", "rest", .paths = { ORDERS "current/parent/rows.csv" },
 	  .after = ".icebergfs" },
