@@ -80,6 +80,12 @@ icebergfs = executable(
   install: true,
 )
 subdir('docs')
-if get_option('tests')
-  subdir('tests')
+if get_option('tests') != 'false'
+  needed = get_option('tests') == 'true'
+  if (
+    dependency('check', required: needed).found()
+    and find_program('/usr/bin/python3', 'python3', required: needed).found()
+  )
+    subdir('tests')
+  endif
 endif

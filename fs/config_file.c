@@ -1,9 +1,21 @@
-/* config=FILE: an option a line, however an editor has saved it. */
+#include "fs/config_file.h"
+
 #include <stdio.h>
 
-#include "fs/options.h"
-
 #define LONGEST_FILE_BYTES MIB
+
+struct span options_split(struct span *rest, char separator)
+{
+	struct span head = { rest->data, 0 };
+
+	while (head.len < rest->len && rest->data[head.len] != separator)
+		head.len += rest->data[head.len] == '\\' &&
+					    head.len + 1 < rest->len ?
+				    2 :
+				    1;
+	*rest = span_after(*rest, MIN(head.len + 1, rest->len));
+	return head;
+}
 
 static int bad_line(const char *problem, struct error *err)
 {
@@ -38,7 +50,7 @@ static int take_value(struct span text, struct span *out, struct error *err)
 		       0;
 }
 
-static int set_line(struct options *options, struct span line,
+static int set_line(const struct config_sink *sink, struct span line,
 		    struct error *err)
 {
 	SCOPED(buffer_release) struct buffer option = { 0 };
@@ -61,11 +73,11 @@ static int set_line(struct options *options, struct span line,
 		buffer_put(&option, value);
 	}
 	TRY(buffer_check(&option, err));
-	return options_set(options, buffer_span(&option), err);
+	return sink->take(sink->context, buffer_span(&option), err);
 }
 
-int options_set_lines(struct options *options, struct span text,
-		      struct error *err)
+int config_parse(struct span text, const struct config_sink *sink,
+		 struct error *err)
 {
 	char line_end = memchr(text.data, '\n', text.len) ? '\n' : '\r';
 
@@ -73,16 +85,16 @@ int options_set_lines(struct options *options, struct span text,
 		return bad_line("not text; save it as UTF-8", err);
 	span_skip(&text, SPAN("\xef\xbb\xbf"));
 	for (size_t number = 1; text.len; number++) {
-		int rc = set_line(options,
-				  span_trim(span_split(&text, line_end)), err);
+		int rc = set_line(sink, span_trim(span_split(&text, line_end)),
+				  err);
 
 		TRY(error_wrap(err, rc, "line %zu", number));
 	}
 	return 0;
 }
 
-int options_read_file(struct options *options, const char *path,
-		      struct error *err)
+int config_read(const char *path, const struct config_sink *sink,
+		struct error *err)
 {
 	SCOPED(buffer_release) struct buffer text = { 0 };
 	FILE *file;
@@ -98,7 +110,7 @@ int options_read_file(struct options *options, const char *path,
 	else if (!feof(file))
 		rc = bad_line("longer than 1 MiB", err);
 	else
-		rc = options_set_lines(options, buffer_span(&text), err);
+		rc = config_parse(buffer_span(&text), sink, err);
 	if (file)
 		fclose(file);
 	return error_wrap(err, rc, "config %s", path);

@@ -52,19 +52,6 @@ static bool is_among(const char *list, const char *name)
 	return false;
 }
 
-struct span options_split(struct span *rest, char separator)
-{
-	struct span head = { rest->data, 0 };
-
-	while (head.len < rest->len && rest->data[head.len] != separator)
-		head.len += rest->data[head.len] == '\\' &&
-					    head.len + 1 < rest->len ?
-				    2 :
-				    1;
-	*rest = span_after(*rest, MIN(head.len + 1, rest->len));
-	return head;
-}
-
 static int unescape(struct options *options, struct span text, const char **out,
 		    struct error *err)
 {
@@ -219,9 +206,23 @@ static int set_allow_path(const struct option *o)
 	return environment_allow(&o->options->env, location, o->err);
 }
 
+static int take_line(void *options, struct span option, struct error *err)
+{
+	return options_set(options, option, err);
+}
+
+int options_set_lines(struct options *options, struct span text,
+		      struct error *err)
+{
+	return config_parse(text, &(struct config_sink){ take_line, options },
+			    err);
+}
+
 static int set_config(const struct option *o)
 {
-	return options_read_file(o->options, o->value, o->err);
+	return config_read(o->value,
+			   &(struct config_sink){ take_line, o->options },
+			   o->err);
 }
 
 /* Gives 1 if the option is one of the mount's numbers. */

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "fs/config_file.h"
 #include "fs/tree/tree.h"
 #include "model/io/environment.h"
 
@@ -48,10 +49,6 @@ MUST_CHECK int options_set(struct options *options, struct span text,
 MUST_CHECK int options_set_lines(struct options *options, struct span text,
 				 struct error *err);
 
-/* Reads a config file, which may be a pipe. */
-MUST_CHECK int options_read_file(struct options *options, const char *path,
-				 struct error *err);
-
 /* Appends the settings in force, one a line, with no secret among them. */
 void options_describe(const struct options *options, struct buffer *out);
 
@@ -60,8 +57,5 @@ MUST_CHECK int options_open_tree(struct options *options, struct tree *tree,
 				 struct error *err);
 
 void options_release(struct options *options);
-
-/* Takes from `rest` up to the next `separator` that no backslash escapes. */
-struct span options_split(struct span *rest, char separator);
 
 extern const char options_help[];

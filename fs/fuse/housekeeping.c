@@ -32,11 +32,11 @@ static struct {
 	sem_t wake;
 	atomic_bool hangup, stop, loop_ended;
 	pthread_t thread, loop_thread;
-} keeper;
+} state;
 
 void housekeeping_wake(void)
 {
-	sem_post(&keeper.wake);
+	sem_post(&state.wake);
 }
 
 static void on_signal(int number)
@@ -44,9 +44,9 @@ static void on_signal(int number)
 	if (number == WAKE_SIGNAL)
 		return;
 	if (number == SIGHUP) {
-		keeper.hangup = true;
+		state.hangup = true;
 	} else {
-		keeper.stop = true;
+		state.stop = true;
 		cancel_everything();
 	}
 	housekeeping_wake();
@@ -57,7 +57,7 @@ void housekeeping_prepare(void)
 	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, WAKE_SIGNAL };
 	const struct sigaction action = { .sa_handler = on_signal };
 
-	sem_init(&keeper.wake, 0, 0);
+	sem_init(&state.wake, 0, 0);
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		sigaction(numbers[i], &action, NULL);
 	signal(SIGPIPE, SIG_IGN);
@@ -97,7 +97,7 @@ static void invalidate(void *context, struct table *table)
 
 	inodes_visit(&server->inodes, note_stale, &sweep);
 	/* Unlocked: the kernel may wait for a request that takes the lock. */
-	for (size_t i = 0; i < sweep.all.count && !keeper.stop; i++) {
+	for (size_t i = 0; i < sweep.all.count && !state.stop; i++) {
 		const struct stale *stale = &sweep.all.items[i];
 
 		if (stale->name)
@@ -117,7 +117,7 @@ static void sleep_until(int64_t steady_ms)
 {
 	struct timespec until = clock_timespec(steady_ms);
 
-	sem_clockwait(&keeper.wake, CLOCK_MONOTONIC, &until);
+	sem_clockwait(&state.wake, CLOCK_MONOTONIC, &until);
 }
 
 static void tidy(struct server *server)
@@ -136,10 +136,10 @@ static void keep(struct server *server)
 	struct tree *tree = server->tree;
 	int64_t tidy_at = clock_steady_ms() + TIDY_MS;
 
-	while (!keeper.stop) {
+	while (!state.stop) {
 		int64_t now = clock_steady_ms(), refresh_at;
 
-		if (atomic_exchange(&keeper.hangup, false)) {
+		if (atomic_exchange(&state.hangup, false)) {
 			environment_drop_caches(tree->env);
 			refresh_everything(tree);
 		}
@@ -164,8 +164,8 @@ static void *run(void *context)
 	/* First, since an invalidation can wait for a request to be served. */
 	refresh_await(server->tree);
 	fuse_session_exit(server->session);
-	while (!keeper.loop_ended) {
-		pthread_kill(keeper.loop_thread, WAKE_SIGNAL);
+	while (!state.loop_ended) {
+		pthread_kill(state.loop_thread, WAKE_SIGNAL);
 		nanosleep(&moment, NULL);
 	}
 	return NULL;
@@ -174,15 +174,15 @@ static void *run(void *context)
 int housekeeping_start(struct server *server, struct error *err)
 {
 	server->tree->observer = (struct tree_observer){ invalidate, server };
-	keeper.loop_thread = pthread_self();
-	return thread_start(&keeper.thread, run, server) ?
+	state.loop_thread = pthread_self();
+	return thread_start(&state.thread, run, server) ?
 		       0 :
 		       error_set(err, -EAGAIN, "cannot start a thread");
 }
 
 void housekeeping_stop(void)
 {
-	keeper.loop_ended = true;
+	state.loop_ended = true;
 	on_signal(SIGTERM);
-	pthread_join(keeper.thread, NULL);
+	pthread_join(state.thread, NULL);
 }

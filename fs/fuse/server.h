@@ -22,7 +22,7 @@ struct server {
 	struct fuse_session *session;
 	struct inodes inodes;
 	atomic_bool passthrough; /* the kernel offers it, and has not refused */
-	bool cannot_prune; /* the kernel is too old; for the keeper alone */
+	bool cannot_prune;	 /* the kernel is too old; housekeeping's own */
 
 	pthread_mutex_t lock; /* guards `handles` */
 	struct handle *handles;

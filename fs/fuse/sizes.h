@@ -1,6 +1,6 @@
 /*
  * Attributes, and the protocol for files whose size is unknown until they are
- * rendered. docs/architecture.md gives its five rules and their reasons.
+ * rendered. The top of sizes.c explains it.
  */
 #pragma once
 

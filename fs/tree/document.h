@@ -1,7 +1,7 @@
 /* The content of generated files that are rendered whole. See content.h. */
 #pragma once
 
-#include "fs/tree/content.h"
+#include "fs/tree/content_types.h"
 
 /* Each gives 1, or 0 if the text comes from a feed and is too long to hold. */
 MUST_CHECK int document_measure(struct node *node, struct error *err);

@@ -1,7 +1,7 @@
 /* The content of files that are passed through from storage. See content.h. */
 #pragma once
 
-#include "fs/tree/content.h"
+#include "fs/tree/content_types.h"
 
 MUST_CHECK int raw_measure(struct node *node, enum effort effort,
 			   struct error *err);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/tree/content.h"
+#include "fs/tree/content_types.h"
 
 MUST_CHECK int stream_open(struct content **out, struct node *node,
 			   struct error *err);

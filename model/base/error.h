@@ -4,11 +4,22 @@
  *
  *   ENOENT   the tree or the catalog has no such name
  *   ENODATA  a file that should be in storage is not
+ *   ESTALE   the folder belongs to a table that has been replaced
  *   EBADMSG  damaged input
  *   ENOTSUP  sound input that we cannot read
  *   EFBIG    input past one of the stated limits
- *   EACCES   refused, by storage or by our own rules
+ *   EINVAL   a wrong option, setting or question
+ *   EACCES   refused, by a server or by our own rules
+ *   EIO      the system or a server failed, and may work later
+ *   ENOMEM   out of memory
  *   EINTR    the caller gave up
+ *   EDQUOT   the work would pass its allowance: see cancel.h
+ *
+ * ENOTDIR, EISDIR, ELOOP and EBUSY mean what they do in POSIX. The rest pass
+ * between neighbours, and never reach a user:
+ *
+ *   EAGAIN, ETIMEDOUT, ERESTART  try the request again: see http/client.h
+ *   ENOSPC, E2BIG                start over, with more room or a smaller piece
  */
 #pragma once
 

@@ -13,7 +13,7 @@ struct folder_listing {
 	struct arena arena;
 };
 
-/* Replaces the glimpse. Gives 1 if metadata files lie directly in `folder`. */
+/* Replaces the listing. Gives 1 if metadata files lie directly in `folder`. */
 MUST_CHECK int folder_listing_take(struct folder_listing *listing,
 				   const struct file_io *io, const char *folder,
 				   struct error *err);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "model/base/budget.h"
 #include "model/base/cancel.h"
 #include "model/base/stats.h"
 #include "model/io/local.h"
@@ -62,13 +63,15 @@ static int add_block(struct spool *spool, struct spool_bucket *bucket,
 
 	TRY(vector_add(&bucket->blocks, err, (struct spool_block){ 0 }));
 	last = &bucket->blocks.items[bucket->blocks.count - 1];
-	if (bucket->count && spool->held_bytes >= spool->max_bytes) {
+	if (bucket->count && (spool->held_bytes >= spool->max_bytes ||
+			      !budget_left(BUDGET_SPOOLED_BYTES))) {
 		TRY(write_block(spool, last - 1, err));
 		last->records = last[-1].records;
 		last[-1].records = NULL;
 		return 0;
 	}
-	spool->held_bytes += BLOCK_BYTES;
+	spool->held_bytes +=
+		budget_take(BUDGET_SPOOLED_BYTES, BLOCK_BYTES, BLOCK_BYTES);
 	last->records = malloc(BLOCK_BYTES);
 	return last->records ? 0 : error_memory(err);
 }
@@ -112,6 +115,8 @@ int spool_read(const struct spool *spool, size_t bucket,
 
 void spool_release(struct spool *spool)
 {
+	budget_give(BUDGET_SPOOLED_BYTES, spool->held_bytes);
+	spool->held_bytes = 0;
 	for (size_t i = 0; i < SPOOL_BUCKETS; i++) {
 		for (size_t k = 0; k < spool->buckets[i].blocks.count; k++)
 			free(spool->buckets[i].blocks.items[k].records);

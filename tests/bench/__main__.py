@@ -10,6 +10,7 @@ from pathlib import Path
 from support.servers import impersonal
 
 from . import (
+    budget,
     changes,
     deep,
     deletes,
@@ -27,7 +28,20 @@ from .timing import Bench
 
 GROUPS = {
     module.__name__.removeprefix("bench."): module
-    for module in (rows, questions, deletes, export, deep, wide, raw, changes, upserts, remote, orc)
+    for module in (
+        budget,
+        rows,
+        questions,
+        deletes,
+        export,
+        deep,
+        wide,
+        raw,
+        changes,
+        upserts,
+        remote,
+        orc,
+    )
 }
 PEERS = ("pyiceberg", "polars", "duckdb", "pyarrow")
 

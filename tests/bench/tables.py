@@ -34,7 +34,7 @@ def kept(name: str, make: Callable[[Path], object]) -> Path:
 
 def generated(shape: str, size: int | None = None) -> Path:
     def make(folder: Path) -> None:
-        command = [sys.executable, os.environ["ICEBERGFS_MAKE_TABLES"], shape, str(folder)]
+        command = [sys.executable, "-m", "bench.generate", shape, str(folder)]
         subprocess.check_output([*command, f"--size={size or SIZES[shape]}"])
 
     return kept(f"{shape}-{size}" if size else shape, make)

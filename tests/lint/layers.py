@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Checks that includes point down the layers only, and that only fs/fuse includes FUSE.
+"""Checks that includes point down the layers only, that headers form no circle,
+and that only fs/fuse includes FUSE.
 
 Usage: layers.py TOP
 """
 
+import graphlib
 import posixpath
 import re
 import sys
@@ -52,6 +54,18 @@ def sources(top: Path) -> list[Path]:
     return sorted(file for file in found if file.suffix in (".c", ".cc", ".h"))
 
 
+def circles(top: Path, files: list[Path]) -> Iterator[str]:
+    needs: dict[str, list[str]] = {}
+    for file in files:
+        path = file.relative_to(top).as_posix()
+        matches = map(INCLUDE.match, file.read_text().splitlines())
+        needs[path] = [match[2] for match in matches if match]
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        yield "a circle of includes: " + " -> ".join(reversed(error.args[1]))
+
+
 def problems(top: Path) -> Iterator[str]:
     files = sources(top)
     if not files:
@@ -66,6 +80,7 @@ def problems(top: Path) -> Iterator[str]:
             match = INCLUDE.match(line)
             if match and (reason := objection(path, own, match[2], match[1] == '"')):
                 yield f"{path}:{number}: {match[2]}: {reason}"
+    yield from circles(top, files)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,12 @@ def test_refused(tmp_path, path, header, reason):
     assert check(tmp_path, path, header) == (1, f"{path}:2: {header[1:-1]}: {reason}\n")
 
 
+def test_headers_may_not_include_each_other(tmp_path):
+    assert check(tmp_path, "fs/a.h", '"fs/b.h"') == (0, "")
+    (tmp_path / "fs/b.h").write_text('#include "fs/a.h"\n')
+    assert check(tmp_path) == (1, "a circle of includes: fs/a.h -> fs/b.h -> fs/a.h\n")
+
+
 def test_folder_in_no_layer(tmp_path):
     assert check(tmp_path, "model/new/a.c", "<stdio.h>") == (1, "model/new/a.c: in no layer\n")
 

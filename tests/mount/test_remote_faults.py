@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -216,11 +217,15 @@ def test_an_overlong_hint_is_passed_over(s3, orders, chunked):
 
 
 def test_retry_after_is_heeded(s3, orders):
-    """Without the wait, the next try would have come before the process is ended."""
-    s3.inject(reply_with(503, Retry_After="5"))
-    with pytest.raises(subprocess.TimeoutExpired):
-        run("--ls", ORDERS, *option_arguments(s3.options + IMPATIENT), timeout=1)
-    assert len(s3.requests) <= 1
+    arrivals = []
+
+    def throttle(request, answer):
+        arrivals.append(time.monotonic())
+        return reply_with(503, Retry_After="1")(request, answer)
+
+    s3.inject(throttle)
+    refusal(ORDERS, "rows.csv", options=[*s3.options, *IMPATIENT, "http.retries=1"])
+    assert arrivals[1] - arrivals[0] >= 1
 
 
 @pytest.mark.parametrize("kind", ["stall", "hang"])

@@ -1,4 +1,5 @@
 /* Why deep histories stay cheap, shown by pointers and by counts. */
+#include "model/base/log.h"
 #include "model/base/parallel.h"
 #include "model/base/stats.h"
 #include "tests/unit/unit.h"
@@ -160,12 +161,50 @@ START_TEST(sixteen_readers_cost_what_one_does)
 }
 END_TEST
 
+/* No thread can start while each asks for a stack like this. */
+static void set_stack_bytes(size_t bytes)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, bytes);
+	ck_assert_int_eq(pthread_setattr_default_np(&attributes), 0);
+	pthread_attr_destroy(&attributes);
+}
+
+START_TEST(a_refresh_without_a_thread_is_logged_and_tried_again)
+{
+	SCOPED(buffer_release) struct buffer log = { 0 };
+	struct opened opened = { 0 };
+	struct tree *tree = &opened.tree;
+	struct error err;
+
+	ASSERT_OK(opened_init(&opened, unit_fixture("streamed"), "refresh=0",
+			      &err),
+		  err);
+	set_stack_bytes(GIB * GIB);
+	refresh_everything(tree);
+	ck_assert_int_lt(refresh_tend(tree, 0), 1000);
+	log_recent(&log);
+	ck_assert(strstr(buffer_text(&log), "refuses to start a thread"));
+	ck_assert_uint_eq(tree->refresher.busy_count, 1);
+
+	set_stack_bytes(8 * MIB);
+	refresh_tend(tree, 1000);
+	refresh_await(tree);
+	ck_assert_uint_eq(tree->refresher.busy_count, 0);
+	opened_release(&opened);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	return unit_suite(
 		"sharing",
-		(const TTest *[]){ the_next_version_shares_every_unchanged_node,
-				   an_old_version_goes_with_its_last_reader,
-				   a_manifest_is_parsed_once_and_held_once,
-				   sixteen_readers_cost_what_one_does, NULL });
+		(const TTest *[]){
+			a_refresh_without_a_thread_is_logged_and_tried_again,
+			the_next_version_shares_every_unchanged_node,
+			an_old_version_goes_with_its_last_reader,
+			a_manifest_is_parsed_once_and_held_once,
+			sixteen_readers_cost_what_one_does, NULL });
 }

@@ -53,6 +53,7 @@ static bool is_usable(const struct lease *lease,
 static int renew(struct lease *lease, struct error *err)
 {
 	SCOPED(lease_terms_release) struct lease_terms terms = { 0 };
+	int64_t began_ns = clock_steady_ns();
 	int rc;
 
 	lease->renewing = true;
@@ -61,26 +62,20 @@ static int renew(struct lease *lease, struct error *err)
 	pthread_mutex_lock(&lease->lock);
 	lease->renewing = false;
 	pthread_cond_broadcast(&lease->renewed);
-	if (rc >= 0) {
+	if (rc >= 0)
 		install(lease, &terms);
-	} else if (rc != -EINTR) {
-		lease->failures++;
-		lease->rc = error_set(&lease->problem, rc, "%s", err->message);
-	}
-	return rc;
+	return failure_note(&lease->failure, began_ns, rc, err);
 }
 
 static int make_current(struct lease *lease, const struct lease_ticket *ticket,
 			struct error *err)
 {
-	uint64_t failures = lease->failures;
+	int64_t asked_ns = clock_steady_ns();
 	int rc;
 
 	while (lease->renewing && !is_usable(lease, ticket)) {
 		TRY(cancel_wait(&lease->renewed, &lease->lock, err));
-		if (lease->failures != failures)
-			return error_set(err, lease->rc, "%s",
-					 lease->problem.message);
+		TRY(failure_recall(&lease->failure, asked_ns, err));
 	}
 	if (is_usable(lease, ticket) &&
 	    (lease->renewing || clock_wall_ms() < lease->renew_ms))

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "model/base/failure.h"
 #include "model/base/properties.h"
 
 struct lease_terms {
@@ -24,10 +25,7 @@ struct lease {
 	uint64_t serial;  /* of `terms`; 0 before the first */
 	int64_t renew_ms; /* when to look for the next */
 	bool renewing;
-	/* Those who waited for a renewal share its failure. */
-	uint64_t failures;
-	int rc;
-	struct error problem;
+	struct failure failure; /* of a renewal */
 };
 
 /* Which terms a request was sent with. Starts zeroed. */

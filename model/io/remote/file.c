@@ -1,6 +1,6 @@
 #include "model/io/remote/file.h"
 
-#include "model/base/cancel.h"
+#include "model/base/idler.h"
 #include "model/io/remote/range_plan.h"
 #include "model/io/remote/readahead.h"
 #include "model/io/remote/transfer.h"
@@ -16,12 +16,12 @@ struct remote_file {
 	struct storage *storage;
 	struct object object;
 
-	pthread_mutex_t lock;	  /* guards the rest, but for `ahead` */
+	pthread_mutex_t lock;	  /* guards the next three */
 	struct buffer tail;	  /* set once */
 	uint64_t last_end;	  /* of the latest plain read; 0 before any */
-	struct file_range window; /* the lane's, as it was last left */
-	pthread_cond_t lane_free;
-	bool lane_busy; /* whoever set this may use `ahead` */
+	struct file_range window; /* of `ahead`, as it was last left */
+
+	struct idler idler; /* guards `ahead` */
 	struct readahead ahead;
 
 	char location[];
@@ -29,8 +29,7 @@ struct remote_file {
 
 static struct remote_file *file_of(struct remote *remote)
 {
-	return (struct remote_file *)((char *)remote -
-				      offsetof(struct remote_file, remote));
+	return CONTAINER_OF(remote, struct remote_file, remote);
 }
 
 static struct span kept_tail(struct remote_file *f)
@@ -80,23 +79,25 @@ static int read_remote(struct remote *remote, uint64_t offset, size_t len,
 }
 
 /*
- * Gives 1 with the lane in hand, for a read that goes on from the last or falls
- * in the window: the kernel sends a reader's requests slightly out of order.
- * Other reads wait for no one.
+ * Whether a read goes on from the last or falls in the window: the kernel sends
+ * a reader's requests slightly out of order. Other reads wait for no one.
  */
-static int claim_lane(struct remote_file *f, uint64_t offset, size_t len,
-		      struct error *err)
+static bool is_in_sequence(struct remote_file *f, uint64_t offset, size_t len)
 {
-	bool follows = offset && offset == f->last_end;
+	bool follows;
 
+	pthread_mutex_lock(&f->lock);
+	follows = (offset && offset == f->last_end) ||
+		  offset - f->window.offset < f->window.len;
 	f->last_end = offset + len;
-	if (f->file.size == FILE_SIZE_UNKNOWN ||
-	    (!follows && offset - f->window.offset >= f->window.len))
-		return 0;
-	while (f->lane_busy)
-		TRY(cancel_wait(&f->lane_free, &f->lock, err));
-	f->lane_busy = true;
-	return 1;
+	pthread_mutex_unlock(&f->lock);
+	return follows && f->file.size != FILE_SIZE_UNKNOWN;
+}
+
+static bool rest(struct idler *idler)
+{
+	readahead_clear(&CONTAINER_OF(idler, struct remote_file, idler)->ahead);
+	return true;
 }
 
 static int read_ahead(struct remote_file *f, uint64_t offset, size_t len,
@@ -120,23 +121,16 @@ static int read_file(struct file *file, uint64_t offset, size_t len, char *out,
 		     struct error *err)
 {
 	struct remote_file *f = (struct remote_file *)file;
-	int rc = 0;
+	int rc;
 
-	if (!find_kept(f, offset, len)) {
-		pthread_mutex_lock(&f->lock);
-		rc = claim_lane(f, offset, len, err);
-		pthread_mutex_unlock(&f->lock);
-	}
-	if (rc <= 0)
-		return rc ? rc :
-			    read_remote(&f->remote, offset, len, out, NULL,
-					err);
+	if (find_kept(f, offset, len) || !is_in_sequence(f, offset, len))
+		return read_remote(&f->remote, offset, len, out, NULL, err);
+	TRY(idler_enter(&f->idler, err));
 	rc = read_ahead(f, offset, len, out, err);
 	pthread_mutex_lock(&f->lock);
 	f->window = readahead_window(&f->ahead);
-	f->lane_busy = false;
-	pthread_cond_signal(&f->lane_free);
 	pthread_mutex_unlock(&f->lock);
+	idler_leave(&f->idler);
 	return rc;
 }
 
@@ -186,6 +180,7 @@ static void destroy(struct file *file)
 {
 	struct remote_file *f = (struct remote_file *)file;
 
+	idler_release(&f->idler);
 	readahead_clear(&f->ahead);
 	buffer_release(&f->tail);
 	storage_unref(f->storage);
@@ -208,7 +203,7 @@ int remote_file_open(struct file **out, struct remote_storage *storage,
 		.storage = storage_ref(&storage->storage),
 		.object = { storage, f->location, PTHREAD_MUTEX_INITIALIZER },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.lane_free = PTHREAD_COND_INITIALIZER,
+		.idler = { TURN_INITIALIZER, rest },
 	};
 	memcpy(f->location, location, location_bytes);
 	*out = &f->file;
