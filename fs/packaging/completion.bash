@@ -5,7 +5,7 @@
 _icebergfs_option() {
 	local last=${1##*,} kept match
 	local -a matches names=(
-		{refresh,memory,threads,sizes,csv,remap,allow_path,config}'='
+		{refresh,memory,threads,sizes,csv,pruning,remap,allow_path,config}'='
 		{warehouse,prefix,token,credential,scope,audience,resource,oauth2-server-uri,sql.catalog-name}'='
 		{type,uri,token-command,auth.type,ugi,jdbc.password}'=' glue.{id,region,profile-name}'='
 		s3.{endpoint,region,profile-name,anonymous,path-style-access,requester-pays}'='
@@ -19,6 +19,7 @@ _icebergfs_option() {
 	case $last in
 	sizes=*) mapfile -t matches < <(compgen -W 'exact lazy' -- "${last#*=}") ;;
 	csv=*) mapfile -t matches < <(compgen -W 'exact spreadsheet' -- "${last#*=}") ;;
+	pruning=*) mapfile -t matches < <(compgen -W 'off on' -- "${last#*=}") ;;
 	config=* | allow_path=*) return ;; # readline completes the path
 	*=*) ;;
 	*) mapfile -t matches < <(compgen -W "${names[*]}" -- "$last") ;;

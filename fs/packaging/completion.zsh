@@ -4,9 +4,10 @@ _icebergfs_options() {
 	_values -s , option \
 		'refresh[how often to look for commits]:seconds: ' \
 		'memory[budget for what is derived from the table]:size: ' \
-		'threads[threads for each read]:count: ' \
+		'threads[threads that decode rows]:count: ' \
 		'sizes[whether ls -l waits for true sizes]:sizes:(exact lazy)' \
 		'csv[whether to guard text that a spreadsheet would run]:csv:(exact spreadsheet)' \
+		'pruning[whether questions trust statistics]:pruning:(off on)' \
 		'*remap[read locations under OLD from NEW]:OLD=NEW: ' \
 		'*allow_path[let a shared mount read outside the source]:folder:_files -/' \
 		'*config[more options, one a line]:file:_files' \

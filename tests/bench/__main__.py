@@ -15,6 +15,7 @@ from . import (
     deep,
     deletes,
     export,
+    lake,
     orc,
     questions,
     raw,
@@ -40,6 +41,7 @@ GROUPS = {
         changes,
         upserts,
         remote,
+        lake,
         orc,
     )
 }

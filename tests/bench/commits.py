@@ -9,6 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from . import tables
 from .tables import Record
@@ -130,4 +131,4 @@ def follow(original: Path) -> Following:
         expect("old versions are held", stats["table_versions"] > COMMITS, True)
         timed_shell("wc -l <current/files.tsv", mount.path, len(fork.document["snapshots"]) + 1)
     kept = (resident[-1] - resident[0]) / COMMITS
-    return Following(min(times), peak, stats, min(comparing), kept)
+    return Following(median(times), peak, stats, median(comparing), kept)

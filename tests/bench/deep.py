@@ -1,5 +1,6 @@
 """40,000 snapshots, each of which appends one file."""
 
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +17,9 @@ PINNED = f"{SUMMARIES}, on one core"
 
 
 def listing(bench: Bench, table: Path, snapshots: int) -> Run:
-    return bench.ours(table, "ls -f snapshots | wc -l", snapshots + 2)
+    """It takes milliseconds, so its median needs more runs."""
+    often = dataclasses.replace(bench, runs=5 * bench.runs)
+    return often.ours(table, "ls -f snapshots | grep -c _", snapshots)
 
 
 def last_files(snapshots: int) -> int:
@@ -39,7 +42,7 @@ def measure(bench: Bench) -> Iterator[Line]:
 
     listed = listing(bench, table, SNAPSHOTS)
     load = bench.peer(SNAPSHOTS, peers.pyiceberg_load, metadata)
-    yield faster(LISTING, listed.seconds, "PyIceberg", load, 10, 20)
+    yield faster(LISTING, listed.seconds, "PyIceberg", load, 12, 20)
     yield memory(listed.peak_mb, 64)
 
     planned = files(bench, table, SNAPSHOTS)

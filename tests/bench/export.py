@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from support.table import Table
 
 from . import deletes, peers, tables
 from .report import Line, at_most, memory, within
 from .tables import ROWS
-from .timing import GROWTH, Bench, Run, expect, growth, in_new_process, megabytes, mounted
+from .timing import GROWTH, Bench, Run, expect, growth, in_new_process, megabytes, mounted, typical
 
 MIB = 1 << 20
 LEFT = ROWS - ROWS // 100
@@ -34,7 +35,7 @@ def group(bench: Bench, table: Path, rows: int) -> Run:
             seconds, found = in_new_process(peers.duckdb_group, [str(mount / "rows.parquet")])
             expect("the rows that DuckDB counted", (found, mount.errors()), (rows, ""))
             runs.append(Run(seconds, megabytes(mount, "VmHWM"), mount.stats()))
-    return min(runs, key=lambda run: run.seconds)
+    return typical(runs)
 
 
 def measure(bench: Bench) -> Iterator[Line]:
@@ -42,7 +43,7 @@ def measure(bench: Bench) -> Iterator[Line]:
     size = bench.ours(table, "stat rows.parquet >/dev/null", "")
     yield at_most("Its size: bytes read", size.stats["storage_bytes_read"], MIB)
 
-    raw = min(
+    raw = median(
         in_new_process(peers.duckdb_group, tables.data_paths(table))[0] for _ in range(bench.runs)
     )
     for work, source in (

@@ -5,21 +5,12 @@ from pathlib import Path
 
 import pyarrow.parquet
 
-from support import clickhouse
-
 from . import tables
 from .report import Line, at_most, faster, memory
 from .timing import Bench, expect
 
 TRIP = 3_141_592
 WIDE_TRIP = 9_600_003  # in the first file of a run of the generator's, and its 79 links
-
-
-def ask_clickhouse(bench: Bench, table: Path, columns: str, condition: str) -> tuple[float, str]:
-    """The best time, each in a new session as ours are in a new mount, and the answer."""
-    sql = f"select {columns} from icebergLocal('{table}') where {condition}"
-    results = [clickhouse.run(table, ["select 1", sql], "CSV")[1] for _ in bench.attempts()]
-    return min(results)
 
 
 def compare(
@@ -30,7 +21,9 @@ def compare(
     run = bench.ours(table, f"cat {path}" + ("" if is_count else " | wc -l"), rows + (not is_count))
     theirs = None
     if not bench.ours_only:
-        theirs, answer = ask_clickhouse(bench, table, *sql)
+        theirs, answer = bench.clickhouse(
+            table, f"select {sql[0]} from icebergLocal('{table}') where {sql[1]}"
+        )
         expect(sql[1], int(answer) if is_count else answer.count("\n"), rows)
     return faster(f"`{path}`", run.seconds, "ClickHouse", theirs, must, aim), run.peak_mb, run.stats
 
@@ -72,3 +65,5 @@ def measure(bench: Bench) -> Iterator[Line]:
     line, _, stats = compare(bench, tables.generated("wide"), path, sql, 80, 20, 60)
     yield line._replace(work=f"On `wide`: {line.work}")
     yield at_most("… files opened", stats["storage_opens"], 300)
+    day = bench.ours(tables.generated("wide"), "wc -l <where/pickup_at=2024-02-14/files.tsv", 801)
+    yield at_most("One day of `pickup_at`: manifests parsed", day.stats["manifests_parsed"], 10)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from . import tables
 from .report import Line, faster, within
@@ -13,10 +14,10 @@ ROUNDS = 5  # for each of --runs, as these take milliseconds
 
 
 def race(bench: Bench, script: str, output: object, ours: Path, theirs: Path) -> list[float]:
-    """The best times in two folders, which take turns."""
+    """The median times in two folders, which take turns."""
     rounds = range(ROUNDS * bench.runs)
     times = [[timed_shell(script, folder, output) for folder in (ours, theirs)] for _ in rounds]
-    return [min(column) for column in zip(*times, strict=True)]
+    return [median(column) for column in zip(*times, strict=True)]
 
 
 def reading(bench: Bench, program: str) -> tuple[float, float, bool]:

@@ -16,7 +16,7 @@ from support.table import Table
 from . import peers, tables
 from .report import Line, at_most, faster, memory, within
 from .tables import FILES, MANY_FILES, ROWS
-from .timing import Bench, Run, mounted, shell, timed_shell
+from .timing import Bench, Run, mounted, shell, timed_shell, typical
 
 BUCKET, LATENCY_SECONDS, MANIFESTS = "bench", 0.03, 200
 MOST_OVER_S3 = 1.25  # for another store
@@ -101,9 +101,9 @@ def compare_stores(
             root = store.root.replace("lake", BUCKET)
             options = [*store.options, f"remap=s3://{BUCKET}={root}"]
             runs[name].append(once.ours(f"{root}/{table.name}", script, output, options))
-    best = {name: min(runs[name], key=lambda run: run.seconds) for name in stores}
-    base = best.pop("S3")
-    for name, run in best.items():
+    medians = {name: typical(runs[name]) for name in stores}
+    base = medians.pop("S3")
+    for name, run in medians.items():
         yield within(f"{name}: {work}", run.seconds, "S3", base.seconds, MOST_OVER_S3)
         most = int(base.stats["http_requests"] * MOST_OVER_S3)
         yield at_most("… requests", run.stats["http_requests"], most)

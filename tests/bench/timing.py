@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
+from support import clickhouse
 from support.mounting import Mount
 
 from .report import Line, memory, within
@@ -26,6 +28,12 @@ class Run:
     seconds: float
     peak_mb: float
     stats: dict[str, int]
+
+
+def typical(runs: Sequence[Run]) -> Run:
+    """The median time, and the highest peak."""
+    seconds = median(run.seconds for run in runs)
+    return Run(seconds, max(run.peak_mb for run in runs), runs[-1].stats)
 
 
 def expect(what: str, found: object, expected: object) -> None:
@@ -105,7 +113,7 @@ class Bench:
                 return
 
     def ours(self, source: object, script: str, output: object, options: Sequence[str] = ()) -> Run:
-        """The best time from before the mount to the script's end, and the highest peak."""
+        """The time is from before the mount to the script's end."""
         runs = []
         for _ in range(self.runs):
             start = time.perf_counter()
@@ -114,8 +122,7 @@ class Bench:
                 seconds = time.perf_counter() - start
                 runs.append(Run(seconds, megabytes(mount, "VmHWM"), mount.stats()))
                 expect(script, (found, mount.errors()), (str(output), ""))
-        best = min(runs, key=lambda run: run.seconds)
-        return Run(best.seconds, max(run.peak_mb for run in runs), best.stats)
+        return typical(runs)
 
     def cat(self, source: object, name: str, rows: int, options: Sequence[str] = ()) -> Run:
         """A rows file to /dev/null. Its lines are counted first, which warms the page cache."""
@@ -126,12 +133,17 @@ class Bench:
         return run
 
     def peer(self, answer: int, work: Callable[..., int], *arguments: object) -> float | None:
-        """The best time of work(*arguments), which must give `answer`."""
+        """The median time of work(*arguments), which must give `answer`."""
         if self.ours_only:
             return None
         results = [in_new_process(work, *arguments) for _ in self.attempts()]
         expect(work.__name__, {found for _, found in results}, {answer})
-        return min(seconds for seconds, _ in results)
+        return median(seconds for seconds, _ in results)
+
+    def clickhouse(self, table: Path, sql: str, form: str = "CSV") -> tuple[float, str]:
+        """The median time and the answer. Each run has a new session, whose start is not timed."""
+        results = [clickhouse.run(table, ["select 1", sql], form)[1] for _ in self.attempts()]
+        return median(seconds for seconds, _ in results), results[0][1]
 
     def peer_cat(self, lines: int, work: Callable[..., int], *arguments: object) -> float | None:
         """As `cat`, for a peer that writes to the path that is its first argument."""

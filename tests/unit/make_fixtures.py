@@ -117,6 +117,15 @@ def overstated(path):
     table.commit([table.data_file([row], record={"record_count": 99999}) for row in numbered(0, 4)])
 
 
+def indexed(path):
+    """Files with page indexes, bloom filters and dictionaries, which pyarrow wrote."""
+    table = Table(path, {"i": "long", "s": "string", "l": list_of("double")})
+    inputs = Path(__file__).resolve().parents[1] / "fuzz/inputs"
+    for name in ("parquet/page-index", "parquet/page-statistics", "orc/row-index-zstd.orc"):
+        copy = shutil.copy(inputs / name, path / "data")
+        table.add_file(copy, 60, file_format=name.partition("/")[0])
+
+
 def main():
     root = Path(sys.argv[1]).resolve()
     shutil.rmtree(root, ignore_errors=True)
@@ -129,6 +138,7 @@ def main():
         imported,
         streamed,
         overstated,
+        indexed,
     ):
         build(root / build.__name__)
     shutil.copytree(DEMO, root / "orders")
