@@ -4,8 +4,8 @@ import math
 import random
 
 from .changes import ancestry
-from .schema import described
 from .table import Table
+from .typed_tables import late_int
 
 COLUMNS = {"id": "int", "region": "string", "score": "float"}
 SPECS = [[], ["region"], [("bucket[2]", "id")], ["region", ("truncate[3]", "id")]]
@@ -22,9 +22,9 @@ VALUES = {
 class History:
     """Applies random changes to a table."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, version=None):
         self.pick = random.Random(seed)
-        version = [2, 3, 2, 3, 1][seed % 5]
+        version = version or [2, 3, 2, 3, 1][seed % 5]
         self.table = Table(folder, COLUMNS, self.pick.choice(SPECS), version, seed=seed)
         self.branch = "main"
         self.withdrawn = []
@@ -155,7 +155,7 @@ class History:
             case 2:
                 table.alter_column("id", type="long")
             case _:
-                table.add_column(name, described("int", initial_default=3))
+                table.add_column(name, late_int(table.version, 3))
 
     def evolve_spec(self):
         self.table.set_spec(self.pick.choice(SPECS))

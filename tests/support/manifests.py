@@ -114,8 +114,10 @@ def list_type(version):
     return record_type(version, manifest_file)
 
 
-def draft(kind, records, codec, keys):
-    return Draft(avro_type(kind), [avro_value(kind, by_id(kind, r)) for r in records], codec, keys)
+def draft(name, kind, records, codec, keys):
+    """Java chooses the class of what it reads by the record's `name`."""
+    schema = avro_type(kind) | {"name": name}
+    return Draft(schema, [avro_value(kind, by_id(kind, r)) for r in records], codec, keys)
 
 
 def signed(snapshot_id):
@@ -148,7 +150,7 @@ def manifest_draft(version, schema, partition, entries, codec):
         "content": "deletes" if first.content else "data",
     }
     records = [entry_record(version, entry) for entry in entries]
-    return draft(entry_type(version, partition), records, codec, keys)
+    return draft("manifest_entry", entry_type(version, partition), records, codec, keys)
 
 
 def bounds(kind, values):

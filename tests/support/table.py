@@ -268,7 +268,8 @@ class Table(FileWriter):
         added = [Entry(ADDED, file, snapshot_id, data_sequence, sequence) for file in add]
         listed = self.next_manifests(parent, added, set(remove), merge, snapshot_id, sequence)
         kind, keys = manifests.list_type(self.version), {"format-version": str(self.version)}
-        draft = manifests.draft(kind, [manifest.record for manifest in listed], self.codec, keys)
+        records = [manifest.record for manifest in listed]
+        draft = manifests.draft("manifest_file", kind, records, self.codec, keys)
         path = self.write_avro(f"snap-{snapshot_id}.avro", draft, self.edit_list)
         document = {
             "snapshot-id": snapshot_id,
