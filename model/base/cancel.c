@@ -41,7 +41,8 @@ int cancel_spend(uint64_t bytes, struct error *err)
 {
 	int64_t cost = (int64_t)MIN(bytes, INT32_MAX);
 
-	if (cancel_is_frugal() && (*current->allowance_bytes -= cost) < 0)
+	if (cancel_is_frugal() &&
+	    atomic_fetch_sub(current->allowance_bytes, cost) < cost)
 		return error_set(err, -EDQUOT, "more work than it is worth");
 	return 0;
 }

@@ -189,9 +189,9 @@ bool unescape_base64(struct buffer *out, struct span s)
 	while (span_ends(s, SPAN("=")))
 		s.len--;
 	for (size_t i = 0; i < s.len; i++) {
-		const char *digit = memchr(base64_digits, s.data[i], 64);
+		const char *digit = strchr(base64_digits, s.data[i]);
 
-		if (!digit)
+		if (!digit || !*digit)
 			return false;
 		group = group << 6 | (uint32_t)(digit - base64_digits);
 		bits += 6;

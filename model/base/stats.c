@@ -25,6 +25,7 @@ static const char *const names[COUNTER_KINDS] = {
 	[COUNT_ROWS_RENDERED] = "rows_rendered",
 	[COUNT_BYTES_SPILLED] = "bytes_spilled",
 	[COUNT_PASSTHROUGH_OPENS] = "passthrough_opens",
+	[COUNT_REFRESHES] = "refreshes",
 	[COUNT_INODES] = "inodes",
 	[COUNT_TABLE_VERSIONS] = "table_versions",
 	[COUNT_OPEN_SCANS] = "open_scans",

@@ -4,6 +4,7 @@
 #include "model/base/failure.h"
 #include "model/base/log.h"
 #include "model/base/refcount.h"
+#include "model/base/stats.h"
 #include "model/base/turn.h"
 #include "model/maintenance/latest_check.h"
 
@@ -174,6 +175,7 @@ int table_refresh(struct table *table, struct error *err)
 	TRY(turn_take(&table->checking, err));
 	rc = table->latest ? check(table, asked_ns, err) : 0;
 	changed = end_check(table, rc == 0);
+	stats_add(COUNT_REFRESHES, 1);
 	return rc < 0 ? rc : changed;
 }
 

@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import fastavro
 import pyarrow as pa
@@ -38,7 +38,7 @@ from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
-FORMAT_VERSION = 2
+FORMAT_VERSION: Final = 2
 AVRO_BLOCK_BYTES = 64_000  # Java Avro's default sync interval.
 EPOCH = date(1970, 1, 1)
 FIRST_DAY = (date(2024, 1, 1) - EPOCH).days

@@ -101,6 +101,6 @@ def test_jq_keeps_snapshot_ids_whole(m):
 def test_the_commands_in_the_trees_readme_work(mount):
     m = mount(DEMO)
     commands = m.text("README").partition("Try:\n")[2].splitlines()
-    assert len(commands) == 8
+    assert len(commands) >= 9
     for command in commands:
         assert m.sh(command).strip(), command

@@ -102,7 +102,7 @@ def test_unchanged_table_and_pinned_source_read_nothing(table, mount):
     pinned = mount(table.metadata_files[1], "refresh=1")
     m = mount(table, "refresh=1")
     before = m.stats()
-    wait_until(lambda: m.stats()["storage_opens"] >= before["storage_opens"] + 2)  # the hint
+    wait_until(lambda: m.stats()["refreshes"] >= before["refreshes"] + 2)
     assert m.ls("snapshots") != pinned.ls("snapshots") == [table.current.parent.name]
     assert m.stats()["metadata_files_parsed"] == before["metadata_files_parsed"] == 1
     size = table.metadata_files[-1].stat().st_size

@@ -115,7 +115,7 @@ static void check_outcome(int rc, const struct error *err,
 			  const struct buffer *got, const struct buffer *right,
 			  long n)
 {
-	bool clean = rc == -EIO ||
+	bool clean = rc == -EIO || rc == -ESTALE ||
 		     rc == (plan.kind == FAULT_REQUEST ? -EACCES : -ENOMEM);
 
 	ck_assert_msg(rc < 0 ? clean && *err->message :

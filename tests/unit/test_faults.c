@@ -57,8 +57,8 @@ static const struct scenario scenarios[] = {
 	{ "a question",
 	  "mixed",
 	  "",
-	  { "where/region=b and (id=4..7 or score is "
-	    "nan)/select/id,_file,_pos/rows.csv",
+	  { "where/region=b/where/id=4..7 or score is nan/rows.csv",
+	    "where/id=4..7/select/id,_file,_pos/rows.csv",
 	    "current/where/region like 'a%'/count.txt", "where/id>5/files.tsv",
 	    "where/id=1,2/plan.txt", "where/region!='x'/select/id/query.sql",
 	    "where/README" } },

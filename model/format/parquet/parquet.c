@@ -61,7 +61,8 @@ static int add_leaf(struct parquet_cursor *c, size_t index,
 
 	if (rc == 0)
 		rc = leaf_init(&leaf, origin, wanted, &chunk, err);
-	TRY(origin_blame(origin, rc, err));
+	if (rc != 0)
+		return origin_blame(origin, rc, err);
 	leaf.row = c->cursor.rows.begin;
 	if (c->cursor.expected)
 		leaf.entries_wanted = leaf.entries_wanted /
