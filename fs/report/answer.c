@@ -17,13 +17,8 @@ static struct scan_query plain_query(const struct answer *answer)
 	return query;
 }
 
-static bool has_select(const struct question *question)
-{
-	return question &&
-	       (question->step == STEP_SELECT || has_select(question->before));
-}
-
-static int bind_question(struct answer *answer, struct error *err)
+static int bind_question(struct answer *answer, enum keying keying,
+			 struct error *err)
 {
 	const struct subject *subject = answer->subject;
 	const struct question whereabouts = { .step = STEP_SELECT,
@@ -32,7 +27,8 @@ static int bind_question(struct answer *answer, struct error *err)
 	const struct selection_query query = {
 		.cache = table_context_cache(subject->context),
 		.question =
-			subject->is_stored && !has_select(subject->question) ?
+			subject->is_stored && !question_has(subject->question,
+							    STEP_SELECT) ?
 				&whereabouts :
 				subject->question,
 		.schema = answer->schema,
@@ -42,6 +38,7 @@ static int bind_question(struct answer *answer, struct error *err)
 			       !subject->file_holds_deletes,
 		.has_changes = subject->is_diff || subject_has_history(subject),
 		.is_stored = subject->is_stored,
+		.keying = keying,
 	};
 
 	TRY(selection_get(&query, &answer->selection, err));
@@ -50,8 +47,8 @@ static int bind_question(struct answer *answer, struct error *err)
 	return 0;
 }
 
-int answer_open(struct answer *answer, const struct subject *subject,
-		struct error *err)
+int answer_open_for(struct answer *answer, const struct subject *subject,
+		    enum keying keying, struct error *err)
 {
 	*answer = (struct answer){
 		.subject = subject,
@@ -74,7 +71,13 @@ int answer_open(struct answer *answer, const struct subject *subject,
 		TRY(scan_get(&query, &answer->file_scan, err));
 		answer->columns = &answer->file_scan->columns;
 	}
-	return bind_question(answer, err);
+	return bind_question(answer, keying, err);
+}
+
+int answer_open(struct answer *answer, const struct subject *subject,
+		struct error *err)
+{
+	return answer_open_for(answer, subject, KEY_IF_ASKED, err);
 }
 
 int answer_open_files(struct answer *answer, const struct subject *subject,
@@ -133,7 +136,7 @@ struct fileset_query answer_files(const struct answer *answer,
 	struct diff_query diff = subject_diff(answer->subject);
 	struct fileset_query query = plain_query(answer).files;
 
-	diff.selection = selection_for(answer->selection, change);
+	diff.selection = answer->selection;
 	if (change != CHANGE_NONE)
 		return diff_files(&diff, change, content);
 	query.content = content;

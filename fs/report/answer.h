@@ -25,6 +25,11 @@ struct answer {
 MUST_CHECK int answer_open(struct answer *answer, const struct subject *subject,
 			   struct error *err);
 
+/* The same, for a report that has no use for a key, or cannot do without. */
+MUST_CHECK int answer_open_for(struct answer *answer,
+			       const struct subject *subject,
+			       enum keying keying, struct error *err);
+
 /* The same, but only for answer_files(), which may need no schema. */
 MUST_CHECK int answer_open_files(struct answer *answer,
 				 const struct subject *subject,

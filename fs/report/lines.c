@@ -115,12 +115,11 @@ static struct slice add_start(struct line_format *format,
 			      enum change change)
 {
 	const struct snapshot *commit = layout->commit;
-	const struct phrase values[] = {
-		change == CHANGE_DELETE ? (struct phrase){ "DELETE" } :
-					  (struct phrase){ "INSERT" },
-		humanize_id(commit ? commit->id : 0),
-		humanize_time(commit ? commit->timestamp_ms : 0),
-	};
+	const struct phrase id = humanize_id(commit ? commit->id : 0),
+			    time = humanize_time(commit ? commit->timestamp_ms :
+							  0);
+	const char *const values[] = { change_name(change), id.text,
+				       time.text };
 	struct buffer *text = &format->text;
 	bool json = format->style == STYLE_JSON;
 	size_t start = text->len;
@@ -131,7 +130,7 @@ static struct slice add_start(struct line_format *format,
 			put_lead_name(text, STYLE_JSON, layout->taken_names, i);
 		else
 			buffer_repeat(text, separator_of(layout->style), i > 0);
-		buffer_printf(text, json ? "\"%s\"" : "%s", values[i].text);
+		buffer_printf(text, json ? "\"%s\"" : "%s", values[i]);
 	}
 	return since(text, start);
 }
@@ -141,8 +140,7 @@ struct line_starts line_format_add_starts(struct line_format *format,
 {
 	struct line_starts starts;
 
-	for (enum change change = CHANGE_NONE; change <= CHANGE_INSERT;
-	     change++)
+	for (enum change change = CHANGE_NONE; change < CHANGE_KINDS; change++)
 		starts.of[change] = add_start(format, layout, change);
 	return starts;
 }

@@ -21,7 +21,7 @@ struct line_layout {
 
 /* What a line starts with, by its change. */
 struct line_starts {
-	struct slice of[CHANGE_INSERT + 1];
+	struct slice of[CHANGE_KINDS];
 };
 
 /* Starts zeroed. Once set up, safe from several threads. */

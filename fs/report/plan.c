@@ -38,14 +38,20 @@ static int put_filter(struct buffer *out, const char *label,
 static int put_question(struct buffer *out, const struct answer *answer,
 			struct error *err)
 {
+	static const char *const labels[] = {
+		[CHANGE_DELETE] = "For a DELETE",
+		[CHANGE_INSERT] = "For an INSERT",
+		[CHANGE_UPDATE_BEFORE] = "For a BEFORE",
+		[CHANGE_UPDATE_AFTER] = "For an AFTER",
+	};
 	const struct selection *selection = answer->selection;
 	const struct filter *filter = selection_filter(selection);
 
 	if (selection && selection->sides[CHANGE_DELETE]) {
-		TRY(put_filter(out, "For a DELETE",
-			       selection->sides[CHANGE_DELETE]->filter, err));
-		TRY(put_filter(out, "For an INSERT",
-			       selection->sides[CHANGE_INSERT]->filter, err));
+		for (size_t i = CHANGE_DELETE;
+		     i < CHANGE_KINDS && selection->sides[i]; i++)
+			TRY(put_filter(out, labels[i],
+				       selection->sides[i]->filter, err));
 	} else {
 		TRY(put_filter(out, "Filter", filter, err));
 	}
@@ -53,6 +59,8 @@ static int put_question(struct buffer *out, const struct answer *answer,
 		put_typed_columns(out, "Types", &filter->columns);
 	if (selection && selection->has_select)
 		put_typed_columns(out, "Columns", &selection->columns);
+	if (selection)
+		put_typed_columns(out, "Key", &selection->key);
 	if (answer->limit != NO_LIMIT)
 		buffer_printf(
 			out, LABEL "%s\n", "Limit",

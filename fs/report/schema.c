@@ -6,7 +6,7 @@
 
 struct page {
 	struct buffer *out;
-	struct span identifiers; /* a JSON array of field ids */
+	struct span identifiers; /* as schema_identifier_ids() gives them */
 	size_t name_width, type_width;
 };
 
@@ -44,7 +44,7 @@ static void begin_note(struct buffer *out, size_t notes_start, const char *text)
 
 static void put_notes(const struct page *page, const struct field *field)
 {
-	struct span rest = jscan_elements(page->identifiers), id;
+	struct span rest = page->identifiers, id;
 	struct buffer *out = page->out;
 	size_t start = out->len;
 
@@ -107,7 +107,7 @@ static int render_text(const struct subject *subject, struct buffer *out,
 	const struct schema *schema;
 
 	TRY(schema_of(subject, &schema, err));
-	page.identifiers = jscan_get(schema->json, "identifier-field-ids");
+	page.identifiers = schema_identifier_ids(schema);
 	measure(&page, &schema->root, 0);
 	buffer_printf(
 		out, "Schema %d: %s\n\n", schema->id,

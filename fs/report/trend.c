@@ -118,7 +118,7 @@ static int render_text(const struct subject *subject, struct buffer *out,
 	SCOPED(trend_text_release) struct trend_text t = { .out = out };
 	struct changelog_query query;
 
-	TRY(answer_open(&answer, subject, err));
+	TRY(answer_open_for(&answer, subject, KEY_IGNORED, err));
 	query = answer_changelog(&answer);
 	t.style = answer_layout(&answer, STYLE_TSV).style;
 	put_header(&t, trend_columns(answer.selection));
@@ -205,7 +205,7 @@ static int render_picture(const struct subject *subject, struct buffer *out,
 	const struct field *columns;
 	struct changelog_query query;
 
-	TRY(answer_open(&answer, subject, err));
+	TRY(answer_open_for(&answer, subject, KEY_IGNORED, err));
 	query = answer_changelog(&answer);
 	columns = trend_columns(answer.selection);
 	for (size_t k = 0; k < columns->child_count; k++)

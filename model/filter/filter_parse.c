@@ -398,6 +398,20 @@ static int new_expression(struct parse *p, enum expression_kind kind,
 	return 0;
 }
 
+static int check_change_type(const struct parse *p, struct span name)
+{
+	if (span_is(name, "DELETE") || span_is(name, "INSERT"))
+		return 0;
+	if (!p->parser->has_updates)
+		return error_question(
+			p->err, "_change_type is DELETE or INSERT, unless "
+				"key/COLUMNS/ comes before the filter");
+	if (span_is(name, "UPDATE_BEFORE") || span_is(name, "UPDATE_AFTER"))
+		return 0;
+	return error_question(p->err, "_change_type is DELETE, INSERT, "
+				      "UPDATE_BEFORE or UPDATE_AFTER");
+}
+
 /* The change type is the same for a whole side of a diff, so it is a constant.
  */
 static int settle_change_type(struct parse *p, struct expression **out)
@@ -407,11 +421,8 @@ static int settle_change_type(struct parse *p, struct expression **out)
 	for (size_t i = 0; i < p->predicate.interval_count; i++) {
 		const struct interval *named = &p->predicate.intervals[i];
 
-		if (interval_is_point(p->predicate.field->type, named) &&
-		    !span_is(named->from.value.bytes, "DELETE") &&
-		    !span_is(named->from.value.bytes, "INSERT"))
-			return error_question(
-				p->err, "_change_type is DELETE or INSERT");
+		if (interval_is_point(p->predicate.field->type, named))
+			TRY(check_change_type(p, named->from.value.bytes));
 	}
 	p->parser->uses_change_type = true;
 	return new_expression(

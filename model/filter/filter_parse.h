@@ -9,6 +9,7 @@ struct filter_parser {
 	const struct column_scope *scope;
 	/* What `_change_type` is taken to be; if NULL, whatever would match. */
 	const char *change_type;
+	bool has_updates; /* so it may be UPDATE_BEFORE or UPDATE_AFTER */
 	struct column_list *columns; /* gains those that predicates test */
 	struct arena *arena;	     /* takes the expression */
 

@@ -13,7 +13,8 @@
 enum question_step {
 	STEP_WHERE,
 	STEP_SELECT,
-	STEP_LIMIT
+	STEP_LIMIT,
+	STEP_KEY
 };
 
 /* The last step of a question, as it was typed. NULL is the empty question. */
@@ -22,6 +23,8 @@ struct question {
 	const char *text;
 	const struct question *before;
 };
+
+bool question_has(const struct question *question, enum question_step step);
 
 #define NO_LIMIT UINT64_MAX
 
@@ -34,13 +37,20 @@ uint64_t question_limit(const struct question *question);
 enum change {
 	CHANGE_NONE,
 	CHANGE_DELETE,
-	CHANGE_INSERT
+	CHANGE_INSERT,
+	/* Under a key: a delete and an insert that have the same. */
+	CHANGE_UPDATE_BEFORE,
+	CHANGE_UPDATE_AFTER,
+	CHANGE_KINDS
 };
 
 /* As `_change_type` spells it. */
 static inline const char *change_name(enum change change)
 {
-	return change == CHANGE_DELETE ? "DELETE" : "INSERT";
+	static const char *const names[] = { "", "DELETE", "INSERT",
+					     "UPDATE_BEFORE", "UPDATE_AFTER" };
+
+	return names[change];
 }
 
 struct filter {
@@ -59,10 +69,25 @@ struct selection {
 	bool uses_place;
 
 	/*
-	 * If it uses `_change_type`, the selections in which that is DELETE and
-	 * INSERT; else NULL. `filter` then lets through what either does.
+	 * If it uses `_change_type`, the selections in which that has each of
+	 * its values; else NULL. `filter` then lets through what any does.
 	 */
-	const struct selection *sides[CHANGE_INSERT + 1];
+	const struct selection *sides[CHANGE_KINDS];
+
+	/* What identifies a row, if anything. `columns` holds all of it. */
+	struct column_list key;
+	/* With a key: the same with no sides, and in which no rows pair up. */
+	const struct selection *unpaired;
+};
+
+#define NO_KEY_ADVICE                                                          \
+	"edits need a key, and the schema has no identifier fields; name one " \
+	"with key/COLUMNS/"
+
+enum keying {
+	KEY_IF_ASKED,
+	KEY_IGNORED,
+	KEY_NEEDED /* the question's, or else the schema's identifier fields */
 };
 
 struct selection_query {
@@ -73,6 +98,7 @@ struct selection_query {
 	const struct field *columns;
 	const void *columns_owner;
 	bool has_lineage, has_changes, is_stored;
+	enum keying keying;
 };
 
 /*
@@ -91,6 +117,14 @@ selection_for(const struct selection *selection, enum change change)
 	return selection && selection->sides[change] ?
 		       selection->sides[change] :
 		       selection;
+}
+
+/* The selection that finds the changes, before any are paired. */
+static inline const struct selection *
+selection_unpaired(const struct selection *selection)
+{
+	return selection && selection->unpaired ? selection->unpaired :
+						  selection;
 }
 
 static inline const struct filter *

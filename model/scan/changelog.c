@@ -6,6 +6,7 @@
 #include "model/base/parallel.h"
 #include "model/scan/diff_match.h"
 #include "model/scan/step.h"
+#include "model/scan/updates.h"
 
 /*
  * A stretch costs its own commits, and once whatever they delete from. Starting
@@ -88,7 +89,7 @@ static struct diff_query diff_of(const struct changelog *walk, size_t commit)
 		.from = changelog_parent(walk, commit),
 		.to = walk->commits.items[commit],
 		.schema = walk->query.schema,
-		.selection = walk->query.selection,
+		.selection = selection_unpaired(walk->query.selection),
 	};
 }
 
@@ -150,8 +151,11 @@ static int build(void *value, const void *input, struct error *err)
 			err);
 	TRY(rc);
 	stretch->read_old_keys = rc;
-	if (!loader.walk->query.is_gross)
+	if (!loader.walk->query.is_gross) {
 		TRY(diff_match(&stretch->scan, err));
+		TRY(updates_mark(&stretch->scan, loader.walk->query.selection,
+				 err));
+	}
 	scan_count_bytes(&stretch->scan);
 	return 0;
 }
@@ -174,6 +178,7 @@ static int get_stretch(struct changelog *walk, size_t start, struct error *err)
 	if (!all.from)
 		loader.count = 1;
 	all.to = walk->commits.items[start + loader.count - 1];
+	all.selection = walk->query.selection;
 	key = diff_identity(&all);
 	digest_add_number(&key, (int128_t)start * 2 + walk->query.is_gross);
 	digest_add_number(&key, walk->allowance_bytes);

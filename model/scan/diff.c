@@ -2,6 +2,7 @@
 
 #include "model/scan/diff_match.h"
 #include "model/scan/step.h"
+#include "model/scan/updates.h"
 
 struct fileset_query diff_files(const struct diff_query *query,
 				enum change change,
@@ -13,8 +14,8 @@ struct fileset_query diff_files(const struct diff_query *query,
 		.context = query->context,
 		.snapshot = added ? query->to : query->from,
 		.content = content,
-		.filter = selection_filter(
-			selection_for(query->selection, change)),
+		.filter = selection_filter(selection_for(
+			selection_unpaired(query->selection), change)),
 		.subtracts = true,
 		.other = added ? query->from : query->to,
 	};
@@ -37,10 +38,12 @@ static int build(void *value, const void *input, struct error *err)
 	SCOPED(step_release) struct step step = { *query };
 	struct scan *scan = value;
 
-	scan_init(scan, query->context, query->schema, query->selection);
+	step.diff.selection = selection_unpaired(query->selection);
+	scan_init(scan, query->context, query->schema, step.diff.selection);
 	TRY(step_load(&step, err));
 	TRY(steps_plan(scan, (struct steps){ &step, 1 }, err));
 	TRY(diff_match(scan, err));
+	TRY(updates_mark(scan, query->selection, err));
 	scan_count_bytes(scan);
 	return 0;
 }

@@ -193,23 +193,12 @@ static int match_sides(struct matcher *m, struct error *err)
 	return 0;
 }
 
-/* Moves *end past the next commit's tasks. True if they have both changes. */
-static bool pass_commit(const struct scan *scan, size_t *end)
-{
-	const struct scan_task *tasks = scan->tasks.items,
-			       *first = tasks + *end;
-
-	while (*end < scan->tasks.count && tasks[*end].commit == first->commit)
-		++*end;
-	return first->change != tasks[*end - 1].change;
-}
-
 static void keep_survivors(struct scan *scan, roaring_bitmap_t **survivors)
 {
 	size_t kept = 0;
 
 	for (size_t at = 0, end = 0; at < scan->tasks.count;) {
-		bool was_matched = pass_commit(scan, &end);
+		bool was_matched = scan_pass_commit(scan, &end);
 
 		for (; at < end; at++) {
 			struct scan_task task = scan->tasks.items[at];
@@ -235,7 +224,7 @@ static int find_survivors_of(struct matcher *m, const struct scan *scan,
 			     struct error *err)
 {
 	for (size_t at = 0, end = 0; at < scan->tasks.count; at = end) {
-		bool has_both = pass_commit(scan, &end);
+		bool has_both = scan_pass_commit(scan, &end);
 
 		for (; has_both && at < end; at++)
 			TRY(vector_add(&m->scan.tasks, err,

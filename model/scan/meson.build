@@ -23,6 +23,7 @@ sources += files(
   'key_plan.c',
   'key_ranges.c',
   'merged_pipeline.c',
+  'pairing.c',
   'part_pruning.c',
   'part_reader.c',
   'pipeline.c',
@@ -38,4 +39,5 @@ sources += files(
   'stored_scan.c',
   'task_reader.c',
   'trend.c',
+  'updates.c',
 )

@@ -1,5 +1,7 @@
 #include "model/scan/row_view.h"
 
+#include <assert.h>
+
 #include "model/filter/column_name.h"
 #include "model/scan/cell.h"
 #include "model/scan/stored_entry.h"
@@ -150,6 +152,28 @@ static int add_spread(struct row_view *view, const struct member *member,
 	return 0;
 }
 
+/* Gives 1 if the column is that member, or lies in it. */
+static int add_by_id(struct row_view *view, int32_t id,
+		     const struct member *member, size_t rows,
+		     struct error *err)
+{
+	const struct field *field = member->node->field;
+	int found = 0;
+
+	if (field->id == id) {
+		TRY(add_member(view, field, member, rows, err));
+		return 1;
+	}
+	for (size_t i = 0;
+	     !found && row_view_spreads(field) && i < member->node->child_count;
+	     i++) {
+		struct member inner = child_of(member, i);
+
+		found = add_by_id(view, id, &inner, rows, err);
+	}
+	return found;
+}
+
 static void show(struct row_view *view, struct row_set *rows,
 		 const struct field *root)
 {
@@ -195,6 +219,23 @@ int row_view_flatten(struct row_view *view, struct row_set *rows, size_t count,
 		TRY(add_spread(view, &member, rows->batch->count, err));
 	}
 	show(view, rows, rows->projection->field);
+	return 0;
+}
+
+int row_view_choose(struct row_view *view, struct row_set *rows,
+		    const struct field *flat, struct error *err)
+{
+	view->nodes.count = view->columns.count = 0;
+	for (size_t i = 0; i < flat->child_count; i++) {
+		for (size_t k = 0; view->nodes.count == i; k++) {
+			struct member member = top_member(rows, k);
+
+			assert(k < rows->projection->child_count);
+			TRY(add_by_id(view, flat->children[i].id, &member,
+				      rows->batch->count, err));
+		}
+	}
+	show(view, rows, flat);
 	return 0;
 }
 

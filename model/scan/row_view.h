@@ -35,6 +35,10 @@ MUST_CHECK int row_view_pick(struct row_view *view, struct row_set *rows,
 MUST_CHECK int row_view_flatten(struct row_view *view, struct row_set *rows,
 				size_t count, struct error *err);
 
+/* Makes `rows` show the children of `flat`, which it has at some depth. */
+MUST_CHECK int row_view_choose(struct row_view *view, struct row_set *rows,
+			       const struct field *flat, struct error *err);
+
 /* Whether flattening puts the field's members in its place. */
 static inline bool row_view_spreads(const struct field *field)
 {

@@ -46,6 +46,16 @@ int scan_add_files(struct scan *scan, const struct fileset *set,
 	return key_batches_plan(scan, set, err);
 }
 
+bool scan_pass_commit(const struct scan *scan, size_t *end)
+{
+	const struct scan_task *tasks = scan->tasks.items,
+			       *first = tasks + *end;
+
+	while (*end < scan->tasks.count && tasks[*end].commit == first->commit)
+		++*end;
+	return first->change != tasks[*end - 1].change;
+}
+
 void scan_count_bytes(struct scan *scan)
 {
 	scan->memo.bytes = vector_bytes(&scan->tasks) +

@@ -94,6 +94,9 @@ MUST_CHECK int scan_add_files(struct scan *scan, const struct fileset *set,
 			      const struct snapshot *snapshot,
 			      struct scan_task task, struct error *err);
 
+/* Moves *end past the next commit's tasks. True if they have both changes. */
+bool scan_pass_commit(const struct scan *scan, size_t *end);
+
 /* Tells the cache what a finished plan owns. */
 void scan_count_bytes(struct scan *scan);
 

@@ -206,6 +206,11 @@ const struct schema_column *schema_find(const struct schema *schema,
 		       sizeof(key), compare_columns);
 }
 
+struct span schema_identifier_ids(const struct schema *schema)
+{
+	return jscan_elements(jscan_get(schema->json, "identifier-field-ids"));
+}
+
 struct schema *schema_ref(struct schema *schema)
 {
 	refcount_take(&schema->refs);

@@ -32,5 +32,8 @@ MUST_CHECK int schema_parse(struct schema **out, struct span json,
 const struct schema_column *schema_find(const struct schema *schema,
 					int64_t field_id);
 
+/* The ids of its identifier fields as recorded, for jscan_next_element(). */
+struct span schema_identifier_ids(const struct schema *schema);
+
 struct schema *schema_ref(struct schema *schema);
 void schema_unref(struct schema *schema);
