@@ -1,4 +1,4 @@
-/* The READMEs of where/, select/ and limit/, with this table's own columns. */
+/* The READMEs of a question's steps, with this table's own columns. */
 #include "fs/report/answer.h"
 #include "fs/report/cost.h"
 #include "fs/report/humanize.h"
@@ -118,6 +118,34 @@ static int render_select(const struct subject *subject, struct buffer *out,
 	return 0;
 }
 
+static int render_key(const struct subject *subject, struct buffer *out,
+		      struct error *err)
+{
+	SCOPED(answer_release) struct answer answer = { 0 };
+	const struct field *column;
+
+	TRY(answer_open(&answer, subject, err));
+	column = first_of(all_columns(&answer), TYPE_UNKNOWN, TYPE_VARIANT);
+	buffer_puts(out,
+		    "key/COLUMNS/ is the folder above, with rows identified "
+		    "by those columns. A deleted\nrow and an inserted one with "
+		    "the same key are then an update. From there:\n\n");
+	put_example(out, "key/", column, "/edits.txt");
+	put_example(out, "key/", column, "/edits.tsv");
+	put_example(out, "key/", column,
+		    subject->is_diff ? "/rows.csv" : "/changelog.csv");
+	buffer_puts(
+		out,
+		"\nedits.tsv has a line for each insert, each delete and each "
+		"cell that an update\nchanged, and edits.txt counts them. "
+		"Elsewhere an update is two rows,\nUPDATE_BEFORE and "
+		"UPDATE_AFTER. Put commas between the columns of a key; "
+		"version "
+		"3\nalso has _row_id. If the schema has identifier fields, the "
+		"folder above has\nedits.tsv and edits.txt by those.\n" STEPS);
+	return 0;
+}
+
 /* Only a delete file's columns take any reading to find. */
 static bool is_cheap(const struct subject *subject)
 {
@@ -130,6 +158,8 @@ const struct report where_readme = { .depends = DEPENDS_ON_ROWS,
 const struct report select_readme = { .depends = DEPENDS_ON_ROWS,
 				      .render = render_select,
 				      .is_cheap = is_cheap };
+const struct report key_readme = { .depends = DEPENDS_ON_ROWS,
+				   .render = render_key };
 const struct report limit_readme = {
 	.text = "limit/N/ has only the first N rows, so a program that asks "
 		"for "

@@ -89,6 +89,8 @@ static int render_table(const struct subject *subject, struct buffer *out,
 		"tags and growth\n"
 		"  changelog.csv  trend.tsv  log/REV/            the changes "
 		"along one ancestry\n"
+		"  key/COLUMNS/edits.tsv                         the same, "
+		"cell by cell\n"
 		"  current  branches/  tags/  at/REV             links into "
 		"snapshots/\n"
 		"  snapshots/NAME/                               summary.txt  "
@@ -119,7 +121,8 @@ const struct report diff_readme = {
 	.text = "diff/REV..REV/ shows what differs from one snapshot to "
 		"another, in either\ndirection and across branches. It is made "
 		"when you name it:\n\n  cat "
-		"diff/main~1..main/rows.csv\n\nWith three dots, A...B starts "
+		"diff/main~1..main/rows.csv\n  cat "
+		"diff/main~1..main/key/README\n\nWith three dots, A...B starts "
 		"where the two forked.\n\n" REV_FORMS TIME_FORM
 };
 const struct report expire_readme = {
@@ -132,7 +135,8 @@ const struct report log_readme = {
 	.text = "log/REV/ has the commits that lead to a snapshot, and "
 		"log/A..B/ those of B\nthat A lacks. It is made when you name "
 		"it:\n\n  cat log/main~1..main/changelog.csv\n  cat "
-		"log/main/trend.tsv\n\n" REV_FORMS TIME_FORM
+		"log/main/trend.tsv\n  cat log/main/key/README\n\n" REV_FORMS
+			TIME_FORM
 };
 const struct report stored_readme = {
 	.text = "stored/ has the rows of every data file that any retained "

@@ -11,6 +11,9 @@ extern const struct report diff_summary_txt, schema_diff;
 extern const struct report columns_tsv;
 /* count.c */
 extern const struct report count_txt;
+/* edits.c */
+extern const struct report diff_edits_tsv, diff_edits_txt, log_edits_tsv,
+	log_edits_txt;
 /* entries.c */
 extern const struct report entries_jsonl, file_info_json;
 /* expire.c */
@@ -40,7 +43,8 @@ extern const struct report plan_txt;
 /* query_sql.c */
 extern const struct report query_sql;
 /* question_readme.c */
-extern const struct report where_readme, select_readme, limit_readme;
+extern const struct report where_readme, select_readme, limit_readme,
+	key_readme;
 /* readme.c */
 extern const struct report table_readme, at_readme, diff_readme, log_readme,
 	stored_readme, expire_readme;

@@ -3,6 +3,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/rows_parquet.h"
 #include "fs/tree/kinds.h"
+#include "model/base/jscan.h"
 #include "model/filter/filter_parse.h"
 #include "model/filter/tokens.h"
 
@@ -21,11 +22,37 @@ static bool has_history(const struct visit *visit)
 	return subject_has_history(subject_of(visit));
 }
 
-/* A trend's figures are of whole answers, of which each commit has one. */
-static bool has_trend(const struct visit *visit)
+static bool has_changes(const struct visit *visit)
+{
+	return is_of_diff(visit) || has_history(visit);
+}
+
+/* Trends and edits compare whole answers, of which each snapshot has one. */
+static bool is_whole(const struct visit *visit)
 {
 	return !subject_of(visit)->asks_change_type &&
 	       question_limit(subject_of(visit)->question) == NO_LIMIT;
+}
+
+static bool has_key(const struct visit *visit)
+{
+	const struct subject *subject = subject_of(visit);
+	const struct table_context *context = visit->now->context;
+	const struct schema *schema = context->current_schema;
+	struct error ignored; /* reading the file will report it */
+	struct span ids, id;
+
+	if (question_has(subject->question, STEP_KEY) ||
+	    (subject->snapshot && snapshot_schema(subject->snapshot, context,
+						  &schema, &ignored) < 0))
+		return true;
+	ids = schema_identifier_ids(schema);
+	return jscan_next_element(&ids, &id);
+}
+
+static bool has_edits(const struct visit *visit)
+{
+	return is_whole(visit) && has_key(visit);
 }
 
 static bool has_files(const struct visit *visit)
@@ -94,16 +121,19 @@ const struct child pruned_file_children[] = {
 	{ 0 },
 };
 
-static const struct node_kind question_kind = {
-	.children =
-		(const struct child[]){
-			{ .group = row_children },
-			{ .group = changelog_children, .exists = has_history },
-			{ .group = pruned_file_children, .exists = has_files },
-			{ "plan.txt", &plan_txt },
-			{ 0 },
-		},
+static const struct child question_children[] = {
+	{ .group = row_children },
+	{ .group = changelog_children, .exists = has_history },
+	{ .group = pruned_file_children, .exists = has_files },
+	{ "plan.txt", &plan_txt },
+	{ 0 },
 };
+
+static const struct node_kind question_kind = { .children = question_children };
+/* In the table's folder, edits come and go with the identifier fields. */
+static const struct node_kind table_question_kind = { .children =
+							      question_children,
+						      .changes = true };
 
 static int find_step(const struct visit *visit, struct node *child,
 		     struct error *err)
@@ -125,7 +155,8 @@ static int find_step(const struct visit *visit, struct node *child,
 	*question = (struct question){ .step = step,
 				       .text = child->name,
 				       .before = child->subject.question };
-	child->kind = &question_kind;
+	child->kind =
+		child->subject.snapshot ? &question_kind : &table_question_kind;
 	child->subject.question = question;
 	return check_question(visit, child, err);
 }
@@ -140,6 +171,41 @@ static int find_step(const struct visit *visit, struct node *child,
 static const struct node_kind where_kind = STEP_KIND(&where_readme);
 static const struct node_kind select_kind = STEP_KIND(&select_readme);
 static const struct node_kind limit_kind = STEP_KIND(&limit_readme);
+static const struct node_kind key_kind = STEP_KIND(&key_readme);
+
+static int explain_no_edits(const struct visit *visit, struct node *node,
+			    struct error *err)
+{
+	int rc =
+		error_set(err, -ENOENT,
+			  is_whole(visit) ? NO_KEY_ADVICE :
+					    "there are no edits under a limit, "
+					    "or a filter on _change_type");
+
+	node_log(node, NULL, err);
+	return rc;
+}
+
+/* A name that is absent, but that someone may well have expected. */
+static const struct node_kind no_edits_kind = { .prepare = explain_no_edits };
+
+#define EDIT_CHILDREN(tsv, txt)                                      \
+	{                                                            \
+		{ "edits.tsv", (tsv), .exists = has_edits },         \
+			{ "edits.txt", (txt), .exists = has_edits }, \
+			{ "edits.tsv", .kind = &no_edits_kind,       \
+			  .is_listed = never },                      \
+			{ "edits.txt", .kind = &no_edits_kind,       \
+			  .is_listed = never },                      \
+		{                                                    \
+			0                                            \
+		}                                                    \
+	}
+
+static const struct child diff_edits[] =
+	EDIT_CHILDREN(&diff_edits_tsv, &diff_edits_txt);
+static const struct child log_edits[] =
+	EDIT_CHILDREN(&log_edits_tsv, &log_edits_txt);
 
 static const struct child further_files[] = {
 	{ "rows.tsv", &rows_tsv },
@@ -154,6 +220,8 @@ const struct child step_children[] = {
 	{ "where", .kind = &where_kind, .variant = STEP_WHERE },
 	{ "select", .kind = &select_kind, .variant = STEP_SELECT },
 	{ "limit", .kind = &limit_kind, .variant = STEP_LIMIT },
+	{ "key", .kind = &key_kind, .variant = STEP_KEY,
+	  .exists = has_changes },
 	{ 0 },
 };
 
@@ -163,6 +231,7 @@ const struct child row_children[] = {
 	{ .group = further_files,
 	  .exists = has_rows,
 	  .is_listed = is_prominent },
+	{ .group = diff_edits, .exists = is_of_diff },
 	{ .group = step_children, .is_listed = is_prominent },
 	{ 0 },
 };
@@ -171,7 +240,8 @@ const struct child changelog_children[] = {
 	{ "changelog.csv", &changelog_csv },
 	{ "changelog.jsonl", &changelog_jsonl },
 	{ "changelog.tsv", &changelog_tsv },
-	{ "trend.tsv", &trend_tsv, .exists = has_trend },
-	{ "trend.svg", &trend_svg, .exists = has_trend },
+	{ .group = log_edits },
+	{ "trend.tsv", &trend_tsv, .exists = is_whole },
+	{ "trend.svg", &trend_svg, .exists = is_whole },
 	{ 0 },
 };
