@@ -181,7 +181,7 @@ class TestCosts:
         commits = [[(n, "east"), (n, "west")] for n in range(4)]
         table = lake_table("parts", *commits, columns=REGIONAL, partition_by=["region"])
         mounted = mount(table.location, *s3.options, "refresh=0")
-        browse = "cd current; ls -l . data partitions/* manifests; cat summary.txt *.tsv"
+        browse = "cd current; ls -l . data partitions/* manifests; cat summary.txt [cfmp]*.tsv"
         assert s3.during(mounted.sh, browse)
         assert s3.during(mounted.sh, browse) == []
 

@@ -171,7 +171,7 @@ def test_a_relative_source_or_a_file_uri(local):
         assert cat(source, "a/t/rows.csv", cwd=local.folder.parent) == b"id,name\n0,name 0\n"
 
 
-@pytest.mark.parametrize("scheme", ["gs", "abfss", "hdfs", "oracle"])
+@pytest.mark.parametrize("scheme", ["oss", "hdfs", "oracle"])
 def test_a_scheme_that_we_lack_is_named(scheme):
     done = run("--ls", f"{scheme}://user:hunter2@127.0.0.1/path")
     assert done.returncode == 1

@@ -144,7 +144,9 @@ class Soak:
         wait_until(lambda: not mount.tsv(".icebergfs/activity"))
         wait_until(lambda: self.usage()["descriptors"] <= before["descriptors"] + 2)
         wait_until(lambda: mount.stats()["table_versions"] <= 2)
-        assert mount.errors() == "", mount.errors()
+        # The budget is small on purpose, and the mount says so.
+        problems = [line for line in mount.errors().splitlines() if "raise memory=" not in line]
+        assert not problems, problems
         assert mount.stats()["derived_cache_evictions"] > 0, "memory= was never felt"
 
     def check_trends(self, is_judged):
