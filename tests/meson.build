@@ -48,7 +48,7 @@ foreach name : units
 endforeach
 
 fuzz_targets = [
-  'avro', 'glue_reply', 'hive_reply', 'json', 'manifest', 'options', 'orc',
+  'avro', 'aws_login', 'glue_reply', 'hive_reply', 'json', 'manifest', 'options', 'orc',
   'parquet', 'puffin', 'question', 'rest_reply', 'revision', 's3_reply',
   'sql_address', 'store_reply', 'variant', 'view', 'wkb',
 ]

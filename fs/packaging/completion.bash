@@ -8,7 +8,8 @@ _icebergfs_option() {
 		{refresh,memory,threads,sizes,csv,pruning,remap,allow_path,config}'='
 		{warehouse,prefix,token,credential,scope,audience,resource,oauth2-server-uri,sql.catalog-name}'='
 		{type,uri,token-command,auth.type,ugi,jdbc.password}'=' glue.{id,region,profile-name}'='
-		s3.{endpoint,region,profile-name,anonymous,path-style-access,requester-pays}'='
+		client.{region,profile-name,role-arn}'='
+		s3.{endpoint,region,profile-name,role-arn,anonymous,path-style-access,requester-pays}'='
 		gcs.{credentials-path,service.host,user-project,no-auth}'='
 		adls.{account-name,account-host,tenant-id,client-id,anon}'=' instance-credentials
 		io.manifest.cache{-enabled,.max-total-bytes,.max-content-length}'='

@@ -18,7 +18,8 @@ _icebergfs_options() {
 		glue.{id,region,profile-name}'[for Glue]:value: ' 'ugi[for Hive]:USER\:GROUP: ' \
 		'jdbc.password[for a SQL catalog]:password: ' \
 		'sql.catalog-name[which catalog of the database]:name: ' \
-		s3.{endpoint,region,profile-name}'[for S3]:value: ' \
+		client.{region,profile-name,role-arn}'[for S3 and the catalog]:value: ' \
+		s3.{endpoint,region,profile-name,role-arn}'[for S3]:value: ' \
 		s3.{anonymous,path-style-access,requester-pays}'[for S3]:flag:(true false)' \
 		gcs.{credentials-path,service.host,user-project,no-auth}'[for Google Cloud Storage]:value: ' \
 		adls.{account-name,account-host,tenant-id,client-id,anon}'[for Azure]:value: ' \

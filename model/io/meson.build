@@ -1,4 +1,5 @@
 sources += files(
+  'command.c',
   'environment.c',
   'file.c',
   'file_io.c',

@@ -141,6 +141,22 @@ def test_a_restart_between_two_questions_goes_unnoticed(lake, mount):
     assert not mounted.errors()
 
 
+@pytest.mark.parametrize("kind", ["glue"])
+def test_roles_from_motos_sts(lake, home, mount):
+    (home / "token").write_text("of the pod")
+    env = {
+        "AWS_ENDPOINT_URL": lake.server.properties["glue.endpoint"],
+        "AWS_REGION": lake.server.properties["client.region"],
+        "AWS_WEB_IDENTITY_TOKEN_FILE": "~/token",
+        "AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/pod",
+    }
+    mounted = mount("glue:", "client.role-arn=arn:aws:iam::123456789012:role/reader", env=env)
+    assert by_id(mounted.jsonl(lake.path)) == rows(1, 2)
+    # To moto, the keys of another account's role open that account's catalog, which is empty.
+    options = ["client.role-arn=arn:aws:iam::999999999999:role/reader"]
+    assert lake.namespace not in ls("glue:", options=options, env=env)
+
+
 @pytest.mark.parametrize("kind", ALL)
 def test_as_source(lake, kind):
     port = lake.server.port

@@ -119,7 +119,6 @@ class TestAtMount:
             "s3.endpoint=http://127.0.0.1/a@b",
             "s3.path-style-access=maybe",
             "s3.force-virtual-addressing=maybe",
-            "s3.role-arn=arn:aws:iam::1:role/x",
             "http.retries=many",
             "http.ca-bundle=/no/such/file",
         ],

@@ -96,12 +96,10 @@ def test_a_process_gives_keys_and_new_ones_when_they_lapse(s3, orders, home, mou
 @pytest.mark.parametrize(
     ("profile", "words"),
     [
-        ("credential_process = echo hunter2; echo hunter2 >&2; exit 3", "status 3"),
+        ("credential_process = echo hunter2; exit 3", "status 3"),
         ("credential_process = echo hunter2", "printed no JSON"),
         (f"credential_process = {sys.executable} -c 'print(\"hunter2\" * 99999)'", "limit"),
         ("aws_secret_access_key = hunter2", "access key id is missing"),
-        ("role_arn = arn:aws:iam::1:role/x", "role_arn"),
-        ("sso_session = work", "sso_session"),
     ],
 )
 def test_a_profile_that_gives_no_keys(s3, orders, home, profile, words):
@@ -144,7 +142,7 @@ def test_a_bad_proxy_is_not_quoted(s3, proxy):
 
 
 def test_an_unknown_profile(s3):
-    assert "'nope'" in refusal(ORDERS, "rows.csv", options=s3.options, env={"AWS_PROFILE": "nope"})
+    assert "'nope'" in refusal(ORDERS, "rows.csv", options=[*s3.options, "s3.profile-name=nope"])
 
 
 def test_a_token_cannot_add_a_header(s3, orders):

@@ -14,6 +14,7 @@ from .table import Table
 ORDERS = "s3://lake/sales/orders"
 IMPATIENT = ["http.retries=2", "http.retry-wait=0.001"]
 ENDPOINT_VARIABLES = [
+    "AWS_EC2_METADATA_SERVICE_ENDPOINT",
     "AWS_ENDPOINT_URL",
     "AZURE_AUTHORITY_HOST",
     "AZURE_POD_IDENTITY_AUTHORITY_HOST",

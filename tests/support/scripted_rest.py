@@ -38,6 +38,7 @@ class ScriptedRest(Scripted):
         self.tokens = None  # if set, the valid ones
         self.token_life = 3600
         self.signing = None  # if set, the region and the service
+        self.keys = {KEY_ID: (SECRET, None)}  # that may sign
         self.extras = dict  # gives more members for a table's reply
         self.serials = itertools.count(1)
 
@@ -72,8 +73,11 @@ class ScriptedRest(Scripted):
         header = request.headers.get("original-authorization" if self.signing else "authorization")
         if self.tokens is not None and header not in {f"Bearer {t}" for t in self.tokens}:
             return rest_error(401, "NotAuthorizedException", f"unknown token in '{header}'")
+        key_id, *scope = signer(request)
         if self.signing and not (
-            signer(request) == (KEY_ID, *self.signing) and is_signed_by(request, SECRET)
+            tuple(scope) == self.signing
+            and key_id in self.keys
+            and is_signed_by(request, self.keys[key_id][0])
         ):
             return as_json({"message": "The signature does not match."}, 403)
         return None

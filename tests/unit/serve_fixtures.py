@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import Table
 from support.samples import SIMPLE, numbered
 from support.scripted import Reply, Slice, as_options, mishap, reply_with
+from support.scripted_aws import WEB_TOKEN, ScriptedAws, arn
 from support.scripted_azure import ScriptedAzure
 from support.scripted_gcs import ROBOT, ScriptedGcs
 from support.scripted_metastores import ScriptedGlue, ScriptedHive
@@ -74,6 +75,7 @@ class Stage:
     def __init__(self, home, front, serve):
         self.home, self.front = home, front
         self.s3 = serve(ScriptedS3({"lake": home / "lake"}))
+        self.aws = serve(ScriptedAws(self.s3.keys))
         self.rest, self.signed = serve(ScriptedRest({})), serve(ScriptedRest({}))
         self.glue, self.hive = serve(ScriptedGlue({})), serve(ScriptedHive({}))
         self.remote = self.make_table(home / "lake/sales/orders", "s3://lake/sales/orders")
@@ -124,7 +126,12 @@ class Stage:
         (self.home / ".aws").mkdir()
         (self.home / ".aws/config").write_text(
             f"[profile work]\nregion = us-east-1\ncredential_process = echo '{keys}'\n"
+            f"[profile reader]\nrole_arn = {arn('reader')}\nsource_profile = pod\n"
+            f"endpoint_url = {self.aws.url}\n"
+            f"[profile pod]\nrole_arn = {arn('pod')}\nweb_identity_token_file = ~/token\n"
+            f"[profile instance]\nec2_metadata_service_endpoint = {self.aws.url}\n"
         )
+        (self.home / "token").write_text(WEB_TOKEN)
         (self.home / ".pyiceberg.yaml").write_text(f"catalog:\n main:\n  uri: {self.database.uri}")
 
     def write_google_login(self):
@@ -164,6 +171,11 @@ class Stage:
         return {
             "s3": (self.remote.location, self.s3.properties),
             "s3 with a profile": (self.remote.location, endpoint | {"s3.profile-name": "work"}),
+            "s3 with roles": (self.remote.location, endpoint | {"s3.profile-name": "reader"}),
+            "s3 on an instance": (
+                self.remote.location,
+                endpoint | {"s3.profile-name": "instance", "instance-credentials": "true"},
+            ),
             "s3 warehouse": ("s3://lake", self.s3.properties),
             "google": (
                 f"{self.google.root}/sales/orders",

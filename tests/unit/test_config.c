@@ -5,7 +5,8 @@
 
 #include "model/catalog/pyiceberg.h"
 #include "model/io/aws/account.h"
-#include "model/io/aws/profile.h"
+#include "model/io/aws/endpoint.h"
+#include "model/io/aws/machine.h"
 #include "model/io/http/setting.h"
 #include "tests/unit/unit.h"
 
@@ -55,14 +56,15 @@ static void check_setting(const struct properties *given, const char *name,
 
 START_TEST(reads_a_profile)
 {
-	SCOPED(properties_release) struct properties got = { 0 };
+	SCOPED(profile_release) struct profile got = { 0 };
 	struct error err;
 
 	ck_assert_int_eq(profile_load(&got, "work", &err), 0);
-	ck_assert_str_eq(setting_get(&got, "region"), "eu-west-1");
-	ck_assert_str_eq(setting_get(&got, "credential_process"),
+	ck_assert_str_eq(profile_get(&got, "region"), "eu-west-1");
+	ck_assert_str_eq(profile_get(&got, "credential_process"),
 			 "\"a b\" --c=d #e");
-	ck_assert_int_eq(profile_load(&got, "ours", &err), -EINVAL);
+	ck_assert_int_eq(profile_load(&got, "ours", &err), 0);
+	ck_assert_int_eq(profile_check_exists(&got, &err), -EINVAL);
 }
 END_TEST
 
@@ -86,6 +88,53 @@ START_TEST(properties_beat_variables_which_beat_the_profile)
 	ck_assert_int_eq(setting_fill(&given, "client.region", "first", &err),
 			 0);
 	check_setting(&given, S3_REGION, "first");
+}
+END_TEST
+
+/* As text only: nothing is sent. */
+START_TEST(addresses_the_services_of_aws)
+{
+	SCOPED(buffer_release) struct buffer url = { 0 };
+	SCOPED(profile_release) struct profile work = { 0 };
+	struct error err;
+
+	ck_assert_int_eq(profile_load(&work, "work", &err), 0);
+	ck_assert_str_eq(aws_endpoint_find(&work, "sts"),
+			 "https://sts.example");
+	ck_assert_str_eq(aws_endpoint_find(&work, "glue"),
+			 "https://general.example");
+	ck_assert_int_eq(aws_endpoint_put(&url, NULL, "sts", "cn-1", &err), 0);
+	ck_assert_str_eq(buffer_text(&url),
+			 "https://sts.cn-1.amazonaws.com.cn/");
+	url.len = 0;
+	ck_assert_int_eq(
+		aws_container_put_url(&url, "/a", "http://[::1]", &err), 0);
+	ck_assert_str_eq(buffer_text(&url), "http://169.254.170.2/a");
+}
+END_TEST
+
+START_TEST(keeps_a_containers_token_off_the_open_network)
+{
+	static const char *const fit[] = { "https://a.example/b",
+					   "http://[::1]:1/",
+					   "http://localhost",
+					   "http://127.0.0.2:1" };
+	static const char *const unfit[] = { "http://a.example/",
+					     "http://127.0.0.1.example/",
+					     "http://127.0.0.1@a.example/",
+					     "file:///a", "127.0.0.1" };
+	SCOPED(buffer_release) struct buffer url = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(fit); i++)
+		ck_assert_int_eq(
+			aws_container_put_url(&url, NULL, fit[i], &err), 0);
+	for (size_t i = 0; i < COUNT_OF(unfit); i++)
+		ck_assert_int_eq(
+			aws_container_put_url(&url, NULL, unfit[i], &err),
+			-EACCES);
+	ck_assert_int_eq(aws_container_put_url(&url, "@a.example/", NULL, &err),
+			 -EACCES);
 }
 END_TEST
 
@@ -115,6 +164,8 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tests, start_afresh, NULL);
 	tcase_add_test(tests, reads_a_profile);
 	tcase_add_test(tests, properties_beat_variables_which_beat_the_profile);
+	tcase_add_test(tests, addresses_the_services_of_aws);
+	tcase_add_test(tests, keeps_a_containers_token_off_the_open_network);
 	tcase_add_test(tests, names_variables_as_pyiceberg_does);
 	suite_add_tcase(suite, tests);
 	return suite;

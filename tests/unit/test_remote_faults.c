@@ -16,6 +16,10 @@ static const char *const ways[] = { "busy", "refused", "cut", "gateway" };
 
 static const struct scenario served[] = {
 	{ "S3: connecting", "s3 with a profile", .paths = { "refs.tsv" } },
+	{ "S3: a role on a web identity", "s3 with roles",
+	  .paths = { "refs.tsv" } },
+	{ "S3: an instance's role", "s3 on an instance",
+	  .paths = { "refs.tsv" } },
 	{ "S3: listing", "s3",
 	  .paths = { "metadata", "metadata/v1.metadata.json" }, .after = "." },
 	{ "S3: rows", "s3", .paths = { "current/parent/rows.csv" },

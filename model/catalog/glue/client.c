@@ -7,7 +7,7 @@
 #include "model/base/limits.h"
 #include "model/catalog/glue/glue.h"
 #include "model/catalog/glue/reply.h"
-#include "model/io/aws/profile.h"
+#include "model/io/aws/endpoint.h"
 #include "model/io/aws/region.h"
 #include "model/io/aws/sigv4.h"
 #include "model/io/http/setting.h"
@@ -90,8 +90,8 @@ static int compose(struct exchange *exchange, struct http_request *request,
 	TRY(lease_get(&client->account.keys, &exchange->ticket, &keys, err));
 	if (!setting_get(&keys, S3_ACCESS_KEY_ID))
 		return error_set(err, -EACCES,
-				 "no AWS keys were found; log in with the AWS "
-				 "CLI, or give glue.profile-name");
+				 "no AWS keys were found in "
+				 "glue.access-key-id, " AWS_WHERE_KEYS_ARE);
 	scope.time_ms = clock_wall_ms();
 	return sigv4_sign(request, &keys, &scope, err);
 }
@@ -106,8 +106,7 @@ static enum verdict judge(struct span problem)
 	return OTHER;
 }
 
-/* Keys may have been replaced in their file, so they are looked for once more.
- */
+/* Keys may have been replaced, so they are looked for once more. */
 static int refused_keys(struct exchange *exchange, struct error *err)
 {
 	if (exchange->renewed)
@@ -188,23 +187,21 @@ static int fill_id(struct properties *settings, struct error *err)
 /* As botocore looks for them. The s3.* settings are storage's, not Glue's. */
 static int fill_place(struct properties *settings, struct error *err)
 {
-	SCOPED(properties_release) struct properties profile = { 0 };
+	SCOPED(profile_release) struct profile profile = { 0 };
 	const char *name = setting_get(settings, "glue.profile-name");
 
 	TRY(profile_load(&profile,
 			 name ? name :
 				setting_get(settings, "client.profile-name"),
 			 err));
+	TRY(profile_check_exists(&profile, err));
 
 	const char *const fallbacks[][2] = {
-		{ ENDPOINT, setting_variable("AWS_ENDPOINT_URL_GLUE") },
-		{ ENDPOINT, setting_variable("AWS_ENDPOINT_URL") },
-		{ ENDPOINT, setting_get(&profile, "glue.endpoint_url") },
-		{ ENDPOINT, setting_get(&profile, "endpoint_url") },
+		{ ENDPOINT, aws_endpoint_find(&profile, "glue") },
 		{ REGION, setting_get(settings, "client.region") },
 		{ REGION, setting_variable("AWS_REGION") },
 		{ REGION, setting_variable("AWS_DEFAULT_REGION") },
-		{ REGION, setting_get(&profile, "region") },
+		{ REGION, profile_get(&profile, "region") },
 		{ "http.retries", setting_get(settings, "glue.max-retries") },
 	};
 
@@ -214,30 +211,12 @@ static int fill_place(struct properties *settings, struct error *err)
 	return 0;
 }
 
-static int set_url(struct glue_client *client, struct error *err)
-{
-	const char *endpoint = setting_get(&client->account.settings, ENDPOINT);
-	bool in_china = span_starts(span_of(client->region), SPAN("cn-"));
-	struct url url;
-	int rc;
-
-	if (!endpoint) {
-		buffer_printf(&client->url, "https://glue.%s.amazonaws.com%s/",
-			      client->region, in_china ? ".cn" : "");
-		return buffer_check(&client->url, err);
-	}
-	rc = url_parse(&url, endpoint, err);
-	TRY(error_wrap(err, rc, ENDPOINT));
-	url_put_origin(&client->url, &url);
-	buffer_printf(&client->url, "%.*s/", SPAN_ARG(url.path));
-	return buffer_check(&client->url, err);
-}
-
 int glue_client_init(struct glue_client *client, const struct properties *given,
 		     struct error *err)
 {
 	SCOPED(properties_release) struct properties filled = { 0 };
 	const struct properties *settings = &client->account.settings;
+	int rc;
 
 	TRY(properties_merge(&filled, given, err));
 	TRY(fill_id(&filled, err));
@@ -249,7 +228,9 @@ int glue_client_init(struct glue_client *client, const struct properties *given,
 		return error_set(err, -EINVAL,
 				 "Glue needs a region: give " REGION
 				 ", or set AWS_REGION");
-	TRY(set_url(client, err));
+	rc = aws_endpoint_put(&client->url, setting_get(settings, ENDPOINT),
+			      "glue", client->region, err);
+	TRY(error_wrap(err, rc, ENDPOINT));
 	return http_client_new(&client->http, settings, err);
 }
 

@@ -81,6 +81,10 @@ static int add_signature(struct rest_auth *auth, struct lease_ticket *ticket,
 	};
 
 	TRY(lease_get(&auth->account.keys, ticket, &keys, err));
+	if (!setting_get(&keys, S3_ACCESS_KEY_ID))
+		return error_set(err, -EACCES,
+				 "no AWS keys to sign with were found in "
+				 "rest.access-key-id, " AWS_WHERE_KEYS_ARE);
 	scope.time_ms = clock_wall_ms();
 	return sigv4_sign(request, &keys, &scope, err);
 }

@@ -291,15 +291,17 @@ static int configure(struct rest_session *session, struct error *err)
 			   error_wrap(err, rc, "/v1/config");
 }
 
+/* On a copy, since the catalog's certificates are not those of STS. */
 static int start_http(struct rest_session *session, struct error *err)
 {
-	struct properties *given = &session->given;
+	SCOPED(properties_release) struct properties own = { 0 };
 
+	TRY(properties_merge(&own, &session->given, err));
 	for (size_t i = 0; i < COUNT_OF(fallbacks); i++)
-		TRY(setting_fill(given, fallbacks[i].name,
-				 setting_get(given, fallbacks[i].property),
+		TRY(setting_fill(&own, fallbacks[i].name,
+				 setting_get(&own, fallbacks[i].property),
 				 err));
-	return http_client_new(&session->http, given, err);
+	return http_client_new(&session->http, &own, err);
 }
 
 int rest_session_new(struct rest_session **out, const struct properties *given,

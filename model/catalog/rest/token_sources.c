@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "model/io/aws/command.h"
 #include "model/io/azure/entra.h"
+#include "model/io/command.h"
 #include "model/io/google/login.h"
 #include "model/io/http/setting.h"
 

@@ -2,23 +2,15 @@
 
 #include <stdio.h>
 
-#include "model/base/calendar.h"
-#include "model/base/jscan.h"
-#include "model/io/aws/command.h"
-#include "model/io/aws/profile.h"
+#include "model/base/cancel.h"
+#include "model/io/aws/chain.h"
+#include "model/io/aws/endpoint.h"
 #include "model/io/http/setting.h"
-
-#define USE_A_PROCESS                                                      \
-	"which is not supported; name a profile whose credential_process " \
-	"is 'aws configure export-credentials --profile NAME'"
 
 /* Where else a setting may be given, in order. */
 static const struct fallback {
 	const char *name, *property, *variable, *in_profile;
 } fallbacks[] = {
-	{ S3_ENDPOINT, NULL, "AWS_ENDPOINT_URL_S3", NULL },
-	{ S3_ENDPOINT, NULL, "AWS_ENDPOINT_URL", "s3.endpoint_url" },
-	{ S3_ENDPOINT, NULL, NULL, "endpoint_url" },
 	{ S3_REGION, "client.region", "AWS_REGION", NULL },
 	{ S3_REGION, NULL, "AWS_DEFAULT_REGION", "region" },
 	{ "http.ca-bundle", NULL, "AWS_CA_BUNDLE", "ca_bundle" },
@@ -44,109 +36,80 @@ static const char *get(const struct aws_account *account, const char *name)
 	return value ? value : get_in(account, "client", name);
 }
 
-/* Keys come as a set, from one place. Gives 1 if this place has them. */
-static int take_keys(struct lease_terms *out, const char *id,
-		     const char *secret, const char *token, const char *place,
-		     struct error *err)
-{
-	if (!id && !secret)
-		return 0;
-	if (!id || !secret)
-		return error_set(err, -EACCES, "%s: the %s is missing", place,
-				 id ? "secret access key" : "access key id");
-	TRY(setting_fill(&out->values, S3_ACCESS_KEY_ID, id, err));
-	TRY(setting_fill(&out->values, S3_SECRET_ACCESS_KEY, secret, err));
-	TRY(setting_fill(&out->values, S3_SESSION_TOKEN, token, err));
-	return 1;
-}
-
 static int keys_in_properties(const struct aws_account *account,
 			      const char *family, struct lease_terms *out,
 			      struct error *err)
 {
-	return take_keys(out, get_in(account, family, "access-key-id"),
-			 get_in(account, family, "secret-access-key"),
-			 get_in(account, family, "session-token"),
-			 "the keys among the options", err);
+	const struct aws_keys keys = {
+		get_in(account, family, "access-key-id"),
+		get_in(account, family, "secret-access-key"),
+		get_in(account, family, "session-token"),
+	};
+
+	return aws_keys_take(out, keys, "the keys among the options", err);
 }
 
-static int keys_in_variables(struct lease_terms *out, struct error *err)
+static int find_own_keys(const struct aws_account *account,
+			 const struct aws_chain *chain, struct lease_terms *out,
+			 struct error *err)
 {
-	return take_keys(out, setting_variable("AWS_ACCESS_KEY_ID"),
-			 setting_variable("AWS_SECRET_ACCESS_KEY"),
-			 setting_variable("AWS_SESSION_TOKEN"),
-			 "the AWS_* variables", err);
+	int rc = keys_in_properties(account, account->family, out, err);
+
+	if (!rc)
+		rc = keys_in_properties(account, "client", out, err);
+	return rc ? rc : aws_chain_find(chain, out, err);
 }
 
-static int keys_from_process(const char *command, struct lease_terms *out,
-			     struct error *err)
+/* STS is asked in the region of the service that the keys are for. */
+static const char *find_region(const struct aws_account *account)
 {
-	SCOPED(buffer_release) struct buffer output = { 0 };
-	SCOPED(properties_release) struct properties said = { 0 };
-	struct span json;
-	int rc = command_run(command, &output, err);
+	const char *region = get_in(account, account->family, "signing-region");
 
-	TRY(error_wrap(err, rc, "credential_process"));
-	json = span_trim(buffer_span(&output));
-	if (jscan_value(json.data, json.data + json.len))
-		TRY(properties_merge_json(&said, json, err));
-	if (!calendar_parse_instant(span_of(setting_get(&said, "Expiration")),
-				    &out->expires_ms))
-		out->expires_ms = 0;
-	rc = take_keys(out, setting_get(&said, "AccessKeyId"),
-		       setting_get(&said, "SecretAccessKey"),
-		       setting_get(&said, "SessionToken"), "credential_process",
-		       err);
-	return rc ? rc :
-		    error_set(err, -EACCES,
-			      "credential_process: printed no JSON with "
-			      "AccessKeyId and SecretAccessKey");
+	if (!region)
+		region = get(account, "region");
+	if (!region)
+		region = setting_get(&account->settings, S3_REGION);
+	return region ? region : "us-east-1";
 }
 
-static int keys_in_profile(const char *name, struct lease_terms *out,
-			   struct error *err)
+static int find_keys(const struct aws_account *account, struct lease_terms *out,
+		     struct error *err)
 {
-	static const char *const lacking[] = { "role_arn", "sso_session",
-					       "sso_start_url" };
-	SCOPED(properties_release) struct properties profile = { 0 };
-	const char *command;
+	SCOPED(lease_terms_release) struct lease_terms own = { 0 };
+	SCOPED(profile_release) struct profile profile = { 0 };
+	const char *name = get(account, "profile-name");
+	const struct aws_role role = { get(account, "role-arn"),
+				       get(account, "role-session-name") };
+	struct aws_chain chain = { &account->settings, &profile, name != NULL };
 	int rc;
 
 	TRY(profile_load(&profile, name, err));
-	command = setting_get(&profile, "credential_process");
-	for (size_t i = 0; i < COUNT_OF(lacking); i++)
-		if (setting_get(&profile, lacking[i]) && (i == 0 || !command))
-			return error_set(
-				err, -EACCES,
-				"the AWS profile uses %s, " USE_A_PROCESS,
-				lacking[i]);
-	rc = take_keys(out, setting_get(&profile, "aws_access_key_id"),
-		       setting_get(&profile, "aws_secret_access_key"),
-		       setting_get(&profile, "aws_session_token"),
-		       "the AWS profile", err);
-	return rc || !command ? rc : keys_from_process(command, out, err);
+	chain.sts = (struct sts){ &account->settings,
+				  aws_endpoint_find(&profile, "sts"),
+				  find_region(account) };
+	if (!role.arn)
+		return find_own_keys(account, &chain, out, err);
+	rc = find_own_keys(account, &chain, &own, err);
+	if (rc > 0)
+		return sts_assume(&chain.sts, &role, &own.values, out, err);
+	return rc ? rc :
+		    error_set(err, -EACCES,
+			      "role-arn needs keys to ask for the role with, "
+			      "and none were found in " AWS_WHERE_KEYS_ARE);
 }
 
-/* Looks afresh each time, so that keys replaced in a file are picked up. */
-static int find_keys(void *context, struct lease_terms *out, struct error *err)
+/* A login that is damaged or wrongly set up says nothing about the table. */
+static int renew(void *context, struct lease_terms *out, struct error *err)
 {
-	const struct aws_account *account = context;
-	const char *profile = get(account, "profile-name");
-	int rc;
+	int rc = find_keys(context, out, err);
 
-	if (get(account, "role-arn"))
-		return error_set(err, -EACCES,
-				 "role-arn asks for a role, " USE_A_PROCESS);
-	rc = keys_in_properties(account, account->family, out, err);
-	if (!rc)
-		rc = keys_in_properties(account, "client", out, err);
-	if (!rc && !profile)
-		rc = keys_in_variables(out, err);
-	return rc ? rc : keys_in_profile(profile, out, err);
+	return rc >= 0 || rc == -EIO || rc == -ENOMEM || cancel_is_cause(rc) ?
+		       rc :
+		       -EACCES;
 }
 
 static int fill(struct properties *settings, const struct fallback *from,
-		const struct properties *profile, struct error *err)
+		const struct profile *profile, struct error *err)
 {
 	const char *value = NULL;
 
@@ -155,7 +118,7 @@ static int fill(struct properties *settings, const struct fallback *from,
 	if (!value && from->variable)
 		value = setting_variable(from->variable);
 	if (!value && from->in_profile)
-		value = setting_get(profile, from->in_profile);
+		value = profile_get(profile, from->in_profile);
 	return setting_fill(settings, from->name, value, err);
 }
 
@@ -163,16 +126,21 @@ int aws_account_init(struct aws_account *account,
 		     const struct properties *given, const char *family,
 		     struct error *err)
 {
-	SCOPED(properties_release) struct properties profile = { 0 };
+	SCOPED(profile_release) struct profile profile = { 0 };
 	struct span style;
 
 	*account = (struct aws_account){ .family = family };
-	lease_init(&account->keys, find_keys, account);
+	lease_init(&account->keys, renew, account);
 	TRY(properties_merge(&account->settings, given, err));
 	TRY(profile_load(&profile, get(account, "profile-name"), err));
+	/* A stale AWS_PROFILE does no harm until its keys are needed. */
+	if (get(account, "profile-name"))
+		TRY(profile_check_exists(&profile, err));
+	TRY(setting_fill(&account->settings, S3_ENDPOINT,
+			 aws_endpoint_find(&profile, "s3"), err));
 	for (size_t i = 0; i < COUNT_OF(fallbacks); i++)
 		TRY(fill(&account->settings, &fallbacks[i], &profile, err));
-	style = span_of(setting_get(&profile, "s3.addressing_style"));
+	style = span_of(profile_get(&profile, "s3.addressing_style"));
 	if (span_is(style, "path") || span_is(style, "virtual"))
 		TRY(setting_fill(&account->settings, S3_PATH_STYLE,
 				 span_is(style, "path") ? "true" : "false",

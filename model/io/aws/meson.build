@@ -1,6 +1,11 @@
 sources += files(
   'account.c',
-  'command.c',
+  'chain.c',
+  'endpoint.c',
+  'keys.c',
+  'machine.c',
   'profile.c',
+  'program.c',
   'sigv4.c',
+  'sts.c',
 )

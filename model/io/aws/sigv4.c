@@ -8,7 +8,7 @@
 
 #include "model/base/escape.h"
 #include "model/base/vector.h"
-#include "model/io/aws/account.h"
+#include "model/io/aws/keys.h"
 #include "model/io/http/setting.h"
 #include "model/io/location.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "model/base/cancel.h"
-#include "model/io/aws/command.h"
+#include "model/io/command.h"
 #include "model/io/http/setting.h"
 #include "model/io/http/url.h"
 
@@ -70,17 +70,12 @@ static int as_workload(const struct login *login, struct lease_terms *out,
 		       struct error *err)
 {
 	SCOPED(token_request_release) struct token_request request = { 0 };
-	SCOPED(buffer_release) struct buffer path = { 0 };
 	SCOPED(buffer_release) struct buffer token = { 0 };
 	const char *file = setting_variable("AZURE_FEDERATED_TOKEN_FILE");
 
 	if (!file)
 		return 0;
-	setting_put_path(&path, file);
-	TRY(buffer_check(&path, err));
-	TRY(setting_read_file(buffer_text(&path), &token, err));
-	if (!token.len)
-		return error_set(err, -EACCES, "%s holds no token", path.data);
+	TRY(token_read_file(file, &token, err));
 	token_add_field(
 		&request, "client_assertion_type",
 		SPAN("urn:ietf:params:oauth:client-assertion-type:jwt-bearer"));

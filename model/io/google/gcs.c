@@ -174,7 +174,7 @@ static int add_object(struct store_page *page, struct span item,
 	TRY(keep_text(page, jscan_get(item, "updated"), &updated, err));
 	draft->sized = size >= 0;
 	draft->entry.status.size = (uint64_t)size;
-	if (!object_parse_instant(updated, &draft->entry.status.modified_ms))
+	if (!http_parse_instant(updated, &draft->entry.status.modified_ms))
 		return error_damaged(err, "a listed object's time is bad");
 	return store_page_add(page, false, err);
 }

@@ -216,6 +216,7 @@ static bool set_request(struct http_connection *c, const char *url,
 	if (!SET(c, URL, url) || !SET(c, HTTPHEADER, headers) ||
 	    !SET(c, ACCEPT_ENCODING, request->compressed ? "gzip" : NULL) ||
 	    !SET(c, NOPROXY, request->direct ? "*" : NULL) ||
+	    !SET(c, CUSTOMREQUEST, request->put ? "PUT" : NULL) ||
 	    !SET(c, HTTPGET, 1L))
 		return false;
 	if (request->body.len)

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "model/base/calendar.h"
 #include "model/io/http/url.h"
 
 #define QUOTE_MAX_BYTES 300
@@ -82,6 +83,20 @@ bool http_has_header(const struct http_request *request, const char *name)
 struct span http_header(const struct http_reply *reply, const char *name)
 {
 	return find_header(buffer_span(&reply->headers), '\n', name);
+}
+
+bool http_parse_instant(struct span text, int64_t *time_ms)
+{
+	int64_t days, nanos, offset_s;
+	size_t digits;
+
+	if (!calendar_take_date(&text, &days) || !span_skip(&text, SPAN("T")) ||
+	    !calendar_take_clock(&text, &nanos, &digits) ||
+	    !calendar_take_offset(&text, &offset_s) || text.len ||
+	    days < -INT32_MAX || days > INT32_MAX)
+		return false;
+	*time_ms = days * MILLIS_PER_DAY + nanos / 1000000 - offset_s * 1000;
+	return true;
 }
 
 /* The length of the longest secret that `text` starts with, or 0. */

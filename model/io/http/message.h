@@ -41,6 +41,7 @@ struct http_request {
 	struct buffer headers; /* lines, each with a NUL after it */
 	struct buffer secrets; /* likewise: what no message may show */
 	bool head;	       /* HEAD rather than GET */
+	bool put;	       /* PUT, with no body */
 	struct span body;      /* if not empty, POST; by default a form */
 	bool compressed;       /* the body may travel compressed */
 	bool direct; /* for this machine's own services: through no proxy */
@@ -52,6 +53,8 @@ static inline const char *http_method(const struct http_request *request)
 {
 	if (request->body.len)
 		return "POST";
+	if (request->put)
+		return "PUT";
 	return request->head ? "HEAD" : "GET";
 }
 
@@ -70,6 +73,9 @@ void http_add_secret(struct http_request *request, struct span secret);
 struct span http_request_header(const struct http_request *request,
 				const char *name);
 struct span http_header(const struct http_reply *reply, const char *name);
+
+/* A time as services write it: ISO 8601, with up to nine digits of fraction. */
+bool http_parse_instant(struct span text, int64_t *time_ms);
 
 static inline bool http_succeeded(const struct http_reply *reply)
 {

@@ -1,6 +1,7 @@
 #include "model/io/http/token.h"
 
-#include "model/base/calendar.h"
+#include <limits.h>
+
 #include "model/base/cancel.h"
 #include "model/base/escape.h"
 #include "model/base/jscan.h"
@@ -11,7 +12,7 @@
 
 struct call {
 	struct http_client *client;
-	struct http_request *request;
+	struct token_request *request;
 };
 
 /* Gives where the encoded value starts. */
@@ -44,25 +45,46 @@ void token_add_secret(struct token_request *request, const char *name,
 			span_after(buffer_span(&request->body), start));
 }
 
+int token_read_file(const char *path, struct buffer *out, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer whole = { 0 };
+	int rc;
+
+	setting_put_path(&whole, path);
+	TRY(buffer_check(&whole, err));
+	rc = setting_read_file(buffer_text(&whole), out, err);
+	/* What is too long for a name may be the token itself. */
+	if (strlen(path) > NAME_MAX && rc <= 0 && rc != -ENOMEM)
+		return error_set(err, -EACCES,
+				 "a token is named by the path of its file, "
+				 "and not by its text");
+	TRY(rc);
+	if (!span_trim(buffer_span(out)).len)
+		return error_set(err, -EACCES, "%s holds no token%s",
+				 whole.data,
+				 rc ? "" : ": there is no such file");
+	return 0;
+}
+
 static int try_once(void *context, struct http_reply *reply, struct error *err)
 {
 	struct call *call = context;
+	struct token_request *request = call->request;
 	int rc;
 
-	TRY(http_send(call->client, call->request, reply, err));
+	TRY(http_send(call->client, &request->http, reply, err));
 	if (http_succeeded(reply))
 		return 0;
-	rc = http_json_failure(call->request, reply, err);
-	return reply->status == HTTP_BAD_REQUEST ? -EACCES : rc;
+	rc = request->failure ? request->failure(&request->http, reply, err) :
+				http_json_failure(&request->http, reply, err);
+	return rc == -EIO && reply->status == HTTP_BAD_REQUEST ? -EACCES : rc;
 }
 
-int token_fetch(struct http_client *client, struct token_request *request,
-		struct lease_terms *out, struct error *err)
+int token_send(struct http_client *client, struct token_request *request,
+	       struct http_reply *reply, struct error *err)
 {
-	SCOPED(http_reply_release) struct http_reply reply = { 0 };
-	struct call call = { client, &request->http };
+	struct call call = { client, request };
 	struct span url = buffer_span(&request->http.url);
-	int64_t asked_ms = clock_wall_ms();
 
 	TRY(buffer_check(&request->body, err));
 	TRY(buffer_check(&request->http.url, err));
@@ -73,7 +95,16 @@ int token_fetch(struct http_client *client, struct token_request *request,
 				 "https://HOST[:PORT]/PATH");
 	request->http.body = buffer_span(&request->body);
 	request->http.limit = REPLY_MAX_BYTES;
-	TRY(http_persist(client, try_once, &call, &reply, err));
+	return http_persist(client, try_once, &call, reply, err);
+}
+
+int token_fetch(struct http_client *client, struct token_request *request,
+		struct lease_terms *out, struct error *err)
+{
+	SCOPED(http_reply_release) struct http_reply reply = { 0 };
+	int64_t asked_ms = clock_wall_ms();
+
+	TRY(token_send(client, request, &reply, err));
 	return token_parse(out, buffer_span(&reply.body), asked_ms, err);
 }
 
@@ -90,7 +121,7 @@ static int64_t expiry_ms(struct span said, int64_t asked_ms)
 	if (end_s > 0 && end_s < INT64_MAX / 1000)
 		return end_s * 1000;
 	if (span_skip(&date, SPAN("\"")) &&
-	    calendar_parse_instant(span_split(&date, '"'), &end_ms))
+	    http_parse_instant(span_split(&date, '"'), &end_ms))
 		return end_ms;
 	return 0;
 }

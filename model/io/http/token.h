@@ -12,6 +12,9 @@
 struct token_request {
 	struct http_request http;
 	struct buffer body; /* if it stays empty, the request is a GET */
+	/* Optional: in place of http_json_failure(). */
+	int (*failure)(const struct http_request *request,
+		       const struct http_reply *reply, struct error *err);
 };
 
 /* Both add a field to the form in the body, unless the value is empty. */
@@ -19,6 +22,15 @@ void token_add_field(struct token_request *request, const char *name,
 		     struct span value);
 void token_add_secret(struct token_request *request, const char *name,
 		      struct span value);
+
+/* Appends the token in a file that the user has named. */
+MUST_CHECK int token_read_file(const char *path, struct buffer *out,
+			       struct error *err);
+
+/* Sends the request until the reply is a success, or patience runs out. */
+MUST_CHECK int token_send(struct http_client *client,
+			  struct token_request *request,
+			  struct http_reply *reply, struct error *err);
 
 /* Gives terms with one value, TOKEN_SETTING. */
 MUST_CHECK int token_fetch(struct http_client *client,

@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "model/base/calendar.h"
-
 struct digest object_stamp(struct span etag, uint64_t size)
 {
 	struct digest stamp = { 0 };
@@ -23,20 +21,6 @@ bool object_parse_size(struct span text, uint64_t *out)
 	if (!span_to_int64(text, &value) || value < 0)
 		return false;
 	*out = (uint64_t)value;
-	return true;
-}
-
-bool object_parse_instant(struct span text, int64_t *time_ms)
-{
-	int64_t days, nanos, offset_s;
-	size_t digits;
-
-	if (!calendar_take_date(&text, &days) || !span_skip(&text, SPAN("T")) ||
-	    !calendar_take_clock(&text, &nanos, &digits) ||
-	    !calendar_take_offset(&text, &offset_s) || text.len ||
-	    days < -INT32_MAX || days > INT32_MAX)
-		return false;
-	*time_ms = days * MILLIS_PER_DAY + nanos / 1000000 - offset_s * 1000;
 	return true;
 }
 

@@ -18,7 +18,5 @@ MUST_CHECK int extent_parse(struct extent *out, const struct http_reply *reply,
 /* For listings, which must describe an object as its headers do. */
 struct digest object_stamp(struct span etag, uint64_t size);
 bool object_parse_size(struct span text, uint64_t *out);
-/* As in ISO 8601, with any number of digits after the point. */
-bool object_parse_instant(struct span text, int64_t *time_ms);
 /* As in HTTP's headers; 0 for anything else. */
 int64_t object_parse_date(struct span date);

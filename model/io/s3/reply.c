@@ -19,7 +19,7 @@ static int take_listed(struct store_page *page, struct span path,
 		draft->sized =
 			object_parse_size(span_trim(text), &status->size);
 	if (span_is(path, "Contents/LastModified") &&
-	    !object_parse_instant(span_trim(text), &status->modified_ms))
+	    !http_parse_instant(span_trim(text), &status->modified_ms))
 		return error_damaged(err, "a listed object's time is bad");
 	if (span_is(path, "Contents") || span_is(path, "CommonPrefixes"))
 		return store_page_add(page, !span_is(path, "Contents"), err);

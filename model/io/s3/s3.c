@@ -229,6 +229,8 @@ const struct store_kind s3_store = {
 		(const char *const[]){
 			S3_REGION, "client.region", S3_PATH_STYLE,
 			S3_FORCE_VIRTUAL, "s3.anonymous", "s3.profile-name",
+			"client.profile-name", "s3.role-arn", "client.role-arn",
+			"s3.role-session-name", "client.role-session-name",
 			REMOTE_SIGNING, REQUESTER_PAYS, S3_SSE_TYPE, NULL },
 	.endpoint_setting = S3_ENDPOINT,
 	.key_set =
@@ -236,8 +238,7 @@ const struct store_kind s3_store = {
 				       S3_SESSION_TOKEN, NULL },
 	.expiry_setting = "s3.session-token-expires-at-ms",
 	.how_to_ask = "an s3.* option, such as s3.region",
-	.where_keys_are =
-		S3_ACCESS_KEY_ID ", AWS_ACCESS_KEY_ID or an AWS profile",
+	.where_keys_are = S3_ACCESS_KEY_ID ", " AWS_WHERE_KEYS_ARE,
 	.struct_bytes = sizeof(struct s3),
 	.is_bucket = url_is_name,
 	.init = init,
