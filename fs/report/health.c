@@ -1,6 +1,7 @@
 /* health/summary.txt: what is wrong with the table, and what to run. */
 #include "fs/report/cost.h"
 #include "fs/report/humanize.h"
+#include "fs/report/literal_text.h"
 #include "fs/report/partitions.h"
 #include "fs/report/reports.h"
 #include "model/manifest/shortfall.h"
@@ -23,11 +24,42 @@ struct exam {
 	struct partition_total whole;
 	int64_t target_bytes;
 	int findings;
+	/* The table, in each engine's SQL and in a string for Spark's CALL. */
+	struct buffer trino_name, spark_name, spark_string;
 };
 
 static void exam_release(struct exam *exam)
 {
 	partition_totals_release(&exam->totals);
+	buffer_release(&exam->trino_name);
+	buffer_release(&exam->spark_name);
+	buffer_release(&exam->spark_string);
+}
+
+static int put_name(struct buffer *out, enum dialect dialect,
+		    struct identifier name, struct error *err)
+{
+	struct query_writer w = { .out = out, .dialect = dialect };
+
+	if (name.count)
+		literal_put_table(&w, name);
+	if (!name.count || w.obstacle) {
+		out->len = 0;
+		buffer_puts(out, "DB.NAME");
+	}
+	return buffer_check(out, err);
+}
+
+static int name_table(struct exam *exam, struct identifier name,
+		      struct error *err)
+{
+	struct query_writer w = { .out = &exam->spark_string,
+				  .dialect = DIALECT_SPARK };
+
+	TRY(put_name(&exam->trino_name, DIALECT_TRINO, name, err));
+	TRY(put_name(&exam->spark_name, DIALECT_SPARK, name, err));
+	literal_put_string(&w, buffer_span(&exam->spark_name));
+	return buffer_check(w.out, err);
 }
 
 static void report(struct exam *exam, const char *title)
@@ -35,9 +67,25 @@ static void report(struct exam *exam, const char *title)
 	buffer_printf(exam->out, "\n%d. %s\n   ", ++exam->findings, title);
 }
 
-static void advise(struct exam *exam, const char *command)
+static void put_command(struct exam *exam, const char *before,
+			const struct buffer *name, const char *after)
 {
-	buffer_printf(exam->out, "\n   In Spark: %s\n", command);
+	buffer_puts(exam->out, before);
+	buffer_put(exam->out, buffer_span(name));
+	buffer_printf(exam->out, "%s\n", after);
+}
+
+static void advise_spark(struct exam *exam, const char *procedure,
+			 const char *arguments)
+{
+	buffer_printf(exam->out, "\n   In Spark: CALL system.%s", procedure);
+	put_command(exam, "", &exam->spark_string, arguments);
+}
+
+static void advise_trino(struct exam *exam, const char *change)
+{
+	put_command(exam, "   In Trino: ALTER TABLE ", &exam->trino_name,
+		    change);
 }
 
 static void check_shortfall(struct exam *exam)
@@ -80,7 +128,8 @@ static void check_small_files(struct exam *exam)
 		      humanize_counted(partitions, "partition").text,
 		      humanize_bytes(exam->target_bytes / SMALL_IS_ONE_IN).text,
 		      humanize_bytes(exam->target_bytes).text);
-	advise(exam, "CALL system.rewrite_data_files('DB.NAME')");
+	advise_spark(exam, "rewrite_data_files(", ")");
+	advise_trino(exam, " EXECUTE optimize");
 }
 
 static void check_deletes(struct exam *exam)
@@ -105,9 +154,10 @@ static void check_deletes(struct exam *exam)
 		humanize_counted(files, "delete file").text,
 		humanize_counted(records, "delete").text,
 		humanize_counted(whole->records[CONTENT_DATA], "row").text);
-	advise(exam, "CALL system.rewrite_data_files(table => 'DB.NAME',\n"
-		     "                  options => "
+	advise_spark(exam, "rewrite_data_files(table => ",
+		     ",\n                  options => "
 		     "map('delete-file-threshold', '1'))");
+	advise_trino(exam, " EXECUTE optimize");
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -141,8 +191,10 @@ static void check_skew(struct exam *exam)
 		"spread. current/partitions.tsv has them all.",
 		humanize_counted(largest->records[CONTENT_DATA], "row").text,
 		humanize_count(median).text);
-	advise(exam,
-	       "ALTER TABLE DB.NAME ADD PARTITION FIELD bucket(16, COLUMN)");
+	put_command(exam, "\n   In Spark: ALTER TABLE ", &exam->spark_name,
+		    " ADD PARTITION FIELD bucket(16, COLUMN)");
+	advise_trino(exam, " SET PROPERTIES\n                  partitioning = "
+			   "ARRAY[..., 'bucket(COLUMN, 16)']");
 }
 
 static void check_manifests(struct exam *exam)
@@ -160,7 +212,8 @@ static void check_manifests(struct exam *exam)
 		      "Planning a query opens every one.",
 		      humanize_counted(small, "manifest").text,
 		      humanize_bytes(GOOD_MANIFEST_BYTES).text);
-	advise(exam, "CALL system.rewrite_manifests('DB.NAME')");
+	advise_spark(exam, "rewrite_manifests(", ")");
+	advise_trino(exam, " EXECUTE optimize_manifests");
 }
 
 static void check_snapshots(struct exam *exam)
@@ -175,8 +228,9 @@ static void check_snapshots(struct exam *exam)
 		      humanize_counted((int64_t)exam->metadata->snapshots.count,
 				       "snapshot")
 			      .text);
-	advise(exam,
-	       "CALL system.expire_snapshots('DB.NAME', TIMESTAMP 'TIME')");
+	advise_spark(exam, "expire_snapshots(", ", TIMESTAMP 'TIME')");
+	advise_trino(exam, "\n                  EXECUTE "
+			   "expire_snapshots(retention_threshold => '7d')");
 }
 
 static int render(const struct subject *subject, struct buffer *out,
@@ -192,6 +246,7 @@ static int render(const struct subject *subject, struct buffer *out,
 		    &exam.target_bytes) ||
 	    exam.target_bytes <= 0)
 		exam.target_bytes = DEFAULT_TARGET_BYTES;
+	TRY(name_table(&exam, table_identifier(subject->table), err));
 	TRY(partition_totals_load(&exam.totals, metadata->context,
 				  metadata->current,
 				  exam.target_bytes / SMALL_IS_ONE_IN, err));
@@ -223,10 +278,14 @@ static int render(const struct subject *subject, struct buffer *out,
 	check_skew(&exam);
 	check_manifests(&exam);
 	check_snapshots(&exam);
-	buffer_puts(out,
-		    exam.findings ? "" : "\nNothing here needs attention.\n");
-	buffer_puts(out, "\nThis page reads only metadata. missing.tsv and "
-			 "unreferenced.tsv compare it\nwith storage, and "
+	if (!exam.findings)
+		buffer_puts(out,
+			    "\nIts metadata shows no excess of small files, "
+			    "deletes, manifests or snapshots,\nand no skew.\n");
+	buffer_puts(out, "\nThis page reads only metadata, and has not checked "
+			 "that the files exist or can\n"
+			 "be read. missing.tsv and unreferenced.tsv compare "
+			 "the metadata with storage,\nand "
 			 "storage.tsv shows what each snapshot costs.\n");
 	return 0;
 }

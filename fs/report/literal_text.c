@@ -61,16 +61,20 @@ static void put_percents(struct buffer *out, struct span bytes, char quote)
 	buffer_putc(out, quote);
 }
 
-void literal_put_name(struct query_writer *w, struct span name)
+static char name_quote(const struct query_writer *w)
 {
-	const char quote = w->dialect == DIALECT_SPARK ? '`' : '"';
+	return w->dialect == DIALECT_SPARK ? '`' : '"';
+}
+
+static void put_inside_quotes(struct query_writer *w, struct span name)
+{
+	const char quote = name_quote(w);
 	int32_t code;
 
 	/* Spark replaces ${...} by a variable before it parses a query. */
 	if (w->dialect == DIALECT_SPARK && name.len &&
 	    memmem(name.data, name.len, "${", 2))
 		w->obstacle = "a name with ${ in it";
-	buffer_putc(w->out, quote);
 	while (name.len) {
 		struct span character = take_character(&name, &code);
 
@@ -82,6 +86,28 @@ void literal_put_name(struct query_writer *w, struct span name)
 			put_percents(w->out, character, quote);
 		else
 			w->obstacle = "a name with a control character";
+	}
+}
+
+void literal_put_name(struct query_writer *w, struct span name)
+{
+	buffer_putc(w->out, name_quote(w));
+	put_inside_quotes(w, name);
+	buffer_putc(w->out, name_quote(w));
+}
+
+/* To all but Spark, a nested namespace is one schema with dots in its name. */
+void literal_put_table(struct query_writer *w, struct identifier table)
+{
+	const char quote = name_quote(w);
+
+	buffer_putc(w->out, quote);
+	for (size_t i = 0; i < table.count; i++) {
+		if (i && (i + 1 == table.count || w->dialect == DIALECT_SPARK))
+			buffer_printf(w->out, "%c.%c", quote, quote);
+		else if (i)
+			buffer_putc(w->out, '.');
+		put_inside_quotes(w, span_of(table.levels[i]));
 	}
 	buffer_putc(w->out, quote);
 }

@@ -1,6 +1,7 @@
 /* Names and values, quoted so that each stays what it is in a query. */
 #pragma once
 
+#include "model/catalog/table.h"
 #include "model/types/value.h"
 
 enum dialect {
@@ -24,6 +25,7 @@ struct query_writer {
 };
 
 void literal_put_name(struct query_writer *w, struct span name);
+void literal_put_table(struct query_writer *w, struct identifier table);
 void literal_put_string(struct query_writer *w, struct span text);
 MUST_CHECK int literal_put_value(struct query_writer *w, struct type type,
 				 struct value value, struct error *err);

@@ -8,7 +8,7 @@
 
 struct query {
 	struct answer answer;
-	bool is_pinned;
+	const struct snapshot *pinned; /* or NULL */
 	/*
 	 * For a partition or one file, which engines have no plainer name for.
 	 */
@@ -52,13 +52,11 @@ static void put_table(struct query_writer *w, const struct subject *subject)
 {
 	struct identifier name = table_identifier(subject->table);
 
-	if (!name.count)
+	if (name.count)
+		literal_put_table(w, name);
+	else
 		literal_put_name(w, location_name(span_of(
 					    subject->context->locator.root)));
-	for (size_t i = 0; i < name.count; i++) {
-		buffer_puts(w->out, i ? "." : "");
-		literal_put_name(w, span_of(name.levels[i]));
-	}
 }
 
 static void put_version(struct query_writer *w, const struct snapshot *snapshot)
@@ -98,8 +96,8 @@ static int put_statement(struct query_writer *w, const struct query *query,
 	put_columns(w, answer->selection);
 	buffer_puts(w->out, "\nFROM ");
 	put_table(w, answer->subject);
-	if (query->is_pinned)
-		put_version(w, answer->snapshot);
+	if (query->pinned)
+		put_version(w, query->pinned);
 	if (filter) {
 		buffer_puts(w->out, "\nWHERE ");
 		TRY(filter_put(w, filter, "\n  AND ", err));
@@ -147,7 +145,8 @@ static int prepare(struct query *query, const struct subject *subject,
 	if (query->answer.snapshot)
 		TRY(snapshot_schema(query->answer.snapshot, subject->context,
 				    &own, err));
-	query->is_pinned = own == query->answer.schema;
+	if (own == query->answer.schema)
+		query->pinned = query->answer.snapshot;
 	if (!subject->partition && !subject->file)
 		return 0;
 	files = answer_files(&query->answer, CHANGE_NONE, FILES_DATA);
@@ -165,7 +164,7 @@ static int render(const struct subject *subject, struct buffer *out,
 		buffer_puts(out,
 			    "-- No catalog named this table, so its name is "
 			    "a guess.\n");
-	if (query.answer.snapshot && !query.is_pinned)
+	if (query.answer.snapshot && !query.pinned)
 		buffer_puts(out,
 			    "-- The snapshot is not pinned: the schema has "
 			    "changed since it was made,\n-- and an engine "
