@@ -41,12 +41,13 @@ static struct habit habit_of(pid_t caller)
 		{ "cat", EFFORT_CHEAP },
 		{ "grep", EFFORT_CHEAP },
 		{ "rg", EFFORT_CHEAP },
-		{ "du", EFFORT_CHEAP },
-		{ "find", EFFORT_CHEAP },
-		{ "tree", EFFORT_CHEAP, .glances = true },
 		{ "sed", EFFORT_CHEAP },
 		{ "cut", EFFORT_CHEAP },
 		{ "jq", EFFORT_CHEAP },
+		/* A walk meets the same rows again under every snapshot. */
+		{ "du", EFFORT_METADATA },
+		{ "find", EFFORT_METADATA },
+		{ "tree", EFFORT_METADATA, .glances = true },
 		/* Shells stat to complete a name, and for `test -s`. */
 		{ "bash", EFFORT_FIRST_BYTE, .glances = true },
 		{ "zsh", EFFORT_FIRST_BYTE, .glances = true },

@@ -213,10 +213,10 @@ static int open_changelog(struct feed **out, const struct feed_request *request,
 	return rc;
 }
 
-#define CHANGELOG_REPORT(style, cost)                                  \
-	{                                                              \
-		.depends = DEPENDS_ON_VERSION, .open = open_changelog, \
-		.variant = (style), .is_cheap = (cost)                 \
+#define CHANGELOG_REPORT(style, cost)                                      \
+	{                                                                  \
+		.depends = DEPENDS_ON_VERSION, .open = open_changelog,     \
+		.variant = (style), .is_cheap = (cost), .reads_data = true \
 	}
 
 const struct report changelog_csv =

@@ -62,6 +62,8 @@ struct report {
 	const char *text;
 	/* Whether it may be rendered just to learn its size. NULL: always. */
 	bool (*is_cheap)(const struct subject *subject);
+	/* It is made from data files, even when it is cheap. */
+	bool reads_data;
 };
 
 static inline void feed_free(struct feed *feed)

@@ -68,10 +68,10 @@ static int open_rows(struct feed **out, const struct feed_request *request,
 	return 0;
 }
 
-#define ROWS_REPORT(style, cost)                               \
-	{                                                      \
-		.depends = DEPENDS_ON_ROWS, .open = open_rows, \
-		.variant = (style), .is_cheap = (cost)         \
+#define ROWS_REPORT(style, cost)                                           \
+	{                                                                  \
+		.depends = DEPENDS_ON_ROWS, .open = open_rows,             \
+		.variant = (style), .is_cheap = (cost), .reads_data = true \
 	}
 
 const struct report rows_csv = ROWS_REPORT(STYLE_CSV, cost_few_rows);

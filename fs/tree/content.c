@@ -26,7 +26,8 @@ int content_measure(struct node *node, enum effort effort, struct error *err)
 		return assembled_measure(node, effort, err);
 	if (node->report->open && stream_recall_size(node))
 		return 1;
-	if (effort == EFFORT_NONE)
+	if (effort == EFFORT_NONE ||
+	    (effort == EFFORT_METADATA && node->report->reads_data))
 		return 0;
 	if (is_cheap(node) || (effort == EFFORT_ANY && !node->report->open)) {
 		int measured = document_measure(node, err);

@@ -8,6 +8,7 @@
 /* How much work finding a size may take. */
 enum effort {
 	EFFORT_NONE,	   /* renders nothing, and sends no request */
+	EFFORT_METADATA,   /* as the next, but reads no data file */
 	EFFORT_CHEAP,	   /* only if the file is cheap to render */
 	EFFORT_FIRST_BYTE, /* that; or else far enough to know if it is empty */
 	EFFORT_ANY,
