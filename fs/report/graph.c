@@ -1,4 +1,6 @@
 /* graph.txt: the lineage, newest first, as `git log --graph` draws it. */
+#include <inttypes.h>
+
 #include "fs/report/history.h"
 #include "fs/report/humanize.h"
 #include "fs/report/reports.h"
@@ -73,6 +75,18 @@ static void end_lane(struct graph *g, size_t lane, size_t into)
 		put_slants(g, g->lane_count, 0, lane);
 }
 
+static void put_schema_change(const struct graph *g,
+			      const struct snapshot *snapshot)
+{
+	const struct snapshot *parent = metadata_parent(g->metadata, snapshot);
+	int64_t before = parent ? snapshot_details(parent).schema_id : UNKNOWN;
+	int64_t after = snapshot_details(snapshot).schema_id;
+
+	if (before != after && before != UNKNOWN && after != UNKNOWN)
+		buffer_printf(g->out, " [schema %" PRId64 " -> %" PRId64 "]",
+			      before, after);
+}
+
 static void put_label(const struct graph *g, size_t index)
 {
 	const struct snapshot *snapshot = g->metadata->snapshots.items[index];
@@ -101,6 +115,7 @@ static void put_label(const struct graph *g, size_t index)
 			      humanize_counted(summary.added_delete_files,
 					       "delete file")
 				      .text);
+	put_schema_change(g, snapshot);
 	if (g->history.was_undone[index] &&
 	    !g->history.is_current_ancestor[index])
 		buffer_puts(out, " [rolled back]");

@@ -112,6 +112,18 @@ static struct snapshot_summary put_commit(struct buffer *out,
 	return summary;
 }
 
+/* A summary's totals of records include those that delete files remove. */
+static void put_deletes_and_schema(struct buffer *out,
+				   const struct snapshot *snapshot)
+{
+	struct snapshot_summary summary = snapshot_summary(snapshot);
+
+	tsv_count(out, summary.total_delete_files);
+	tsv_count(out, summary.total_position_deletes);
+	tsv_count(out, summary.total_equality_deletes);
+	tsv_count(out, snapshot_details(snapshot).schema_id);
+}
+
 static int render_history(const struct subject *subject, struct buffer *out,
 			  struct error *err)
 {
@@ -123,7 +135,9 @@ static int render_history(const struct subject *subject, struct buffer *out,
 	tsv_header(
 		out,
 		"made_current_at snapshot_id parent_id operation added_records "
-		"deleted_records total_records is_current_ancestor event");
+		"deleted_records total_records is_current_ancestor event "
+		"total_delete_files total_position_deletes "
+		"total_equality_deletes schema_id");
 	for (size_t i = 0; i < metadata->log.count; i++) {
 		const struct log_entry *entry = &metadata->log.items[i];
 		size_t at = metadata_index(metadata, entry->snapshot_id);
@@ -134,12 +148,18 @@ static int render_history(const struct subject *subject, struct buffer *out,
 			buffer_repeat(out, '\t', 5);
 		else
 			put_commit(out, metadata->snapshots.items[at]);
-		buffer_printf(out, "%s\t%s\n",
+		buffer_printf(out, "%s\t%s\t",
 			      at != METADATA_ABSENT &&
 					      history.is_current_ancestor[at] ?
 				      "true" :
 				      "false",
 			      events[history.events[i]]);
+		if (at == METADATA_ABSENT)
+			buffer_repeat(out, '\t', 4);
+		else
+			put_deletes_and_schema(out,
+					       metadata->snapshots.items[at]);
+		tsv_end(out);
 	}
 	return 0;
 }

@@ -105,6 +105,10 @@ static int render_table(const struct subject *subject, struct buffer *out,
 		"costs, and what could go\n"
 		"  table.json  metadata/  schemas/               as "
 		"recorded\n\n"
+		"Recorded totals include rows that delete files remove; "
+		"count.txt and trend.tsv\n"
+		"do not. Avoid grep -r and cp -r, which meet each row in every "
+		"snapshot.\n\n"
 		"Try:\n");
 	put_examples(out, subject->metadata);
 	return 0;

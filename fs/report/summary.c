@@ -169,7 +169,8 @@ static void put_warnings(struct page *page,
 {
 	if (summary->total_delete_files > 0)
 		warn(page, "They still hold the rows that the delete files "
-			   "remove, and are counted so above.\n");
+			   "remove, and are counted so above.\n    count.txt "
+			   "has the number that are left.\n");
 	warn_of_columns(
 		page, TRAP_RENAMED,
 		"Older ones have the former names of renamed columns: ");
@@ -179,7 +180,10 @@ static void put_warnings(struct page *page,
 			"Older ones lack the added columns: ");
 	warn_of_columns(page, TRAP_DEFAULT,
 			"Older ones lack columns that take a default: ");
-	warn_of_columns(page, TRAP_PARTITION,
+	/* Whatever imports files gives the table a name mapping for them. */
+	if (page->context->mapping || page->context->mapping_problem)
+		warn_of_columns(
+			page, TRAP_PARTITION,
 			"Imported ones may lack the partition columns: ");
 	if (locator_redirects(&page->context->locator))
 		buffer_puts(page->out,

@@ -1,4 +1,7 @@
-/* A version's own metadata file and those in its log, with names. A memo. */
+/*
+ * The metadata files in a version's log, its statistics files and, last, its
+ * own file, with names. A memo.
+ */
 #pragma once
 
 #include "model/table/file_names.h"

@@ -70,6 +70,8 @@ struct snapshot_summary snapshot_summary(const struct snapshot *snapshot)
 		{ SPAN("added-delete-files"), &s.added_delete_files },
 		{ SPAN("removed-delete-files"), &s.removed_delete_files },
 		{ SPAN("total-delete-files"), &s.total_delete_files },
+		{ SPAN("total-position-deletes"), &s.total_position_deletes },
+		{ SPAN("total-equality-deletes"), &s.total_equality_deletes },
 		{ SPAN("added-files-size"), &s.added_files_size },
 		{ SPAN("removed-files-size"), &s.removed_files_size },
 		{ SPAN("total-files-size"), &s.total_files_size },

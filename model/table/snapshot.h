@@ -35,6 +35,7 @@ struct snapshot_summary {
 	int64_t added_records, deleted_records, total_records;
 	int64_t added_data_files, deleted_data_files, total_data_files;
 	int64_t added_delete_files, removed_delete_files, total_delete_files;
+	int64_t total_position_deletes, total_equality_deletes;
 	int64_t added_files_size, removed_files_size, total_files_size;
 };
 

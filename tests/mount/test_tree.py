@@ -26,7 +26,8 @@ HEADERS = {
         total_records added_data_files deleted_data_files total_data_files total_delete_files
         total_files_size sequence_number schema_id engine""",
     "history.tsv": """made_current_at snapshot_id parent_id operation added_records deleted_records
-        total_records is_current_ancestor event""",
+        total_records is_current_ancestor event total_delete_files total_position_deletes
+        total_equality_deletes schema_id""",
     "refs.tsv": """name type snapshot_id committed_at max_reference_age_in_ms min_snapshots_to_keep
         max_snapshot_age_in_ms""",
     "current/files.tsv": """path content file_format partition record_count file_size_in_bytes
