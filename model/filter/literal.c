@@ -22,10 +22,12 @@ static int128_t highest_of(struct type type)
 static struct edge below(struct type type, int128_t number)
 {
 	const int128_t highest = highest_of(type);
+	const int128_t lowest =
+		type_held_as(type) == HELD_WIDE ? -highest : -highest - 1;
 
 	if (number > highest)
 		return (struct edge){ ABOVE_ALL };
-	return (struct edge){ number < -highest - 1 ? BELOW_ALL : JUST_BELOW,
+	return (struct edge){ number < lowest ? BELOW_ALL : JUST_BELOW,
 			      { .integer = number } };
 }
 

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from support import cat
 from support.filters import Filters
 from support.typed_tables import typed_table
 
@@ -41,3 +42,11 @@ def test_duckdb_agrees(tmp_path, mount, seed):
         answer = tmp_path / f"answer{number}.parquet"
         answer.write_bytes(m.read(f"{folder}/rows.parquet"))
         assert as_text(engine.sql(sql)) == as_text(engine.read_parquet(str(answer))), sql
+
+
+@pytest.mark.parametrize(
+    ("question", "condition"), [("d<-1e28", "FALSE"), ("d>=-1e28", '"d" IS NOT NULL')]
+)
+def test_no_decimal_has_more_digits_than_sql_allows(make_table, question, condition):
+    table = make_table({"d": "decimal(38, 10)"})
+    assert f"\nWHERE {condition};\n" in cat(table, f"where/{question}/query.sql").decode()
