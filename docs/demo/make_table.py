@@ -33,6 +33,7 @@ SCHEMA = Schema(
     NestedField(4, "product", StringType()),
     NestedField(5, "price", DecimalType(9, 2), doc="in euros, tax included"),
     NestedField(6, "status", StringType()),
+    identifier_field_ids=[1],
 )
 SPEC = PartitionSpec(PartitionField(3, 1000, IdentityTransform(), "region"))
 REGIONS = ["americas", "asia", "europe"]
@@ -84,8 +85,8 @@ def orders(table: Table, batch: int, loaded_at: datetime) -> Any:
 
 def refund(table: Table, order: int) -> None:
     (row,) = table.scan(f"id == {order}").to_arrow().to_pylist()
-    changed = pa.Table.from_pylist([row | {"status": "refunded"}], table.schema().as_arrow())
-    table.overwrite(changed, f"id == {order}")
+    row |= {"amount": Decimal("0.00"), "status": "refunded"}
+    table.overwrite(pa.Table.from_pylist([row], table.schema().as_arrow()), f"id == {order}")
 
 
 def current_id(table: Table) -> int:
@@ -101,11 +102,11 @@ def write_history(table: Table) -> None:
         table.manage_snapshots().create_tag(current_id(table), "close-w51").commit()
     with at("21T09:12:44.581"):
         table.update_schema().rename_column("price", "amount").commit()
-    with at("21T14:31:02.903"):
+    with at("21T14:31:02.903"):  # a customer asks to be forgotten, but the tag keeps the row
         table.delete("id == 4242")
     with at("22T02:00:06.348") as now:
         table.append(orders(table, 3, now))
-    with at("22T11:05:19.027"):
+    with at("22T11:05:19.027"):  # which lowers the revenue of a day that the tag had closed
         refund(table, 4250)
     good = current_id(table)
     with at("22T16:40:00.664"):
