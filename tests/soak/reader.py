@@ -2,13 +2,16 @@
 
 import collections
 import contextlib
+import itertools
 import os
 import signal
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
-from support import tsv
+from support import Table, cat, tsv
+from support.samples import SIMPLE
 
 ROWS_FILES = ["rows.csv", "rows.jsonl"]
 WEIGHTS = {
@@ -22,6 +25,10 @@ WEIGHTS = {
     "tail": 2,
     "diff": 4,
     "changelog": 1,
+    "question": 4,
+    "parquet": 2,
+    "edits": 2,
+    "log": 1,
     "raw": 4,
     "interrupt": 6,
 }
@@ -40,6 +47,19 @@ def output(*command):
     done = subprocess.run(command, capture_output=True)
     assert done.returncode == 0, done
     return done.stdout
+
+
+def names_by_id(version):
+    return dict(line.decode().split(",") for line in version.lines)
+
+
+def edits_between(old, new):
+    """The lines of edits.tsv, as cells."""
+    before, after = names_by_id(old), names_by_id(new)
+    edits = [("DELETE", key, "", "", "") for key in before.keys() - after.keys()]
+    edits += [("INSERT", key, "", "", "") for key in after.keys() - before.keys()]
+    changed = (key for key in before.keys() & after.keys() if before[key] != after[key])
+    return edits + [("UPDATE", key, "name", before[key], after[key]) for key in changed]
 
 
 @contextlib.contextmanager
@@ -67,6 +87,17 @@ class Reader:
     def pick_rows(self, offered):
         (version, folder), name = self.pick(offered), self.random.choice(ROWS_FILES)
         return folder / name, version.texts[name]
+
+    def pick_filter(self, version):
+        """A step that pruning helps or one that it cannot, and the lines of CSV that it leaves."""
+        lines = version.texts["rows.csv"].splitlines()[1:]
+        if self.random.getrandbits(1):
+            end = b"%02x" % self.random.getrandbits(8)
+            return f"where/name like '%{end.decode()}'", [x for x in lines if x.endswith(end)]
+        first = int(self.random.choice(lines).partition(b",")[0])
+        last = first + self.random.choice([0, 100, 20_000])
+        kept = [line for line in lines if first <= int(line.partition(b",")[0]) <= last]
+        return f"where/id={first}..{last}", kept
 
     def ls(self, offered):
         names = os.listdir(self.mount / "snapshots")
@@ -144,6 +175,45 @@ class Reader:
         replayed = {row for row, count in rows.items() if count}
         versions = self.history.since(offered[0])
         assert any(replayed == v.lines for v in versions), f"the changelog up to {commit}"
+
+    def question(self, offered):
+        version, folder = self.pick(offered)
+        step, lines = self.pick_filter(version)
+        folder /= step
+        same(self.mount.read(folder / "count.txt"), b"%d\n" % len(lines), folder)
+        same(self.mount.read(folder / "rows.csv"), b"\n".join([b"id,name", *lines, b""]), folder)
+        names = [b"name", *(line.partition(b",")[2] for line in lines[:7]), b""]
+        same((folder / "select/name/limit/7/rows.tsv").read_bytes(), b"\n".join(names), folder)
+
+    def parquet(self, offered):
+        """Another process reads it back, as the one file of another table."""
+        version, folder = self.pick(offered)
+        whole = ".", version.texts["rows.csv"].splitlines()[1:]
+        step, lines = self.pick_filter(version) if self.random.getrandbits(1) else whole
+        with tempfile.TemporaryDirectory() as scratch:
+            table, copy = Table(scratch, SIMPLE), Path(scratch, "copy.parquet")
+            copy.write_bytes((folder / step / "rows.parquet").read_bytes())
+            table.add_file(copy, len(lines))
+            same(cat(table, "rows.csv"), b"\n".join([b"id,name", *lines, b""]), folder / step)
+
+    def edits(self, offered):
+        old, new = self.random.sample(offered, 2)
+        path = f"diff/{old.snapshot.id}..{new.snapshot.id}/key/id/edits.tsv"
+        found = [tuple(line.values()) for line in self.mount.tsv(path)]
+        assert sorted(found) == sorted(edits_between(old, new)), path
+
+    def log(self, offered):
+        versions = offered[self.random.randrange(len(offered) - 3) :][:4]
+        folder = f"log/{versions[0].snapshot.id}..{versions[-1].snapshot.id}"
+        found = [tuple(line.values())[1:] for line in self.mount.tsv(f"{folder}/key/id/edits.tsv")]
+        expected = [
+            (str(new.snapshot.id), *edit)
+            for old, new in itertools.pairwise(versions)
+            for edit in edits_between(old, new)
+        ]
+        assert sorted(found) == sorted(expected), folder
+        sums = [int(line["id_sum"]) for line in self.mount.tsv(f"{folder}/select/id/trend.tsv")]
+        assert sums == [sum(map(int, names_by_id(version))) for version in versions[1:]], folder
 
     def raw(self, offered):
         version, folder = self.pick(offered)

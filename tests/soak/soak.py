@@ -177,10 +177,10 @@ def kill(mount):
     assert os.listdir(mount) == []
 
 
-def soak(binary, seconds, seed, folder):
+def soak(seconds, seed, folder):
     history, point = History(folder / "table", seed), folder / "mount"
     point.mkdir()
-    settings = {"program": binary, "timeout": seconds + 3 * STUCK_SECONDS}
+    settings = {"timeout": seconds + 3 * STUCK_SECONDS}
     with Mount(history.table, point, *OPTIONS, **settings) as mount:
         test = Soak(mount, history, seed)
         before = test.usage()
@@ -199,9 +199,10 @@ def main():
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    os.environ["ICEBERGFS"] = arguments.binary
     try:
         with tempfile.TemporaryDirectory() as folder:
-            soak(arguments.binary, arguments.seconds, arguments.seed, Path(folder))
+            soak(arguments.seconds, arguments.seed, Path(folder))
     except Exception:
         traceback.print_exc()
         print("0 passed, 1 failed")
