@@ -149,7 +149,7 @@ static void check_deletes(struct exam *exam)
 	report(exam, "A heavy delete burden");
 	buffer_printf(
 		exam->out,
-		"%s record %s against %s.\n   Every query reads them "
+		"It has %s, with %s against %s.\n   Every query reads them "
 		"all, and the rows that they remove too.",
 		humanize_counted(files, "delete file").text,
 		humanize_counted(records, "delete").text,

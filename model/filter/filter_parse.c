@@ -187,6 +187,24 @@ static int parse_range(struct parse *p, bool has_start)
 	return add_interval(p, start.from, end.to);
 }
 
+/* Nobody who means the list of 1 and 0 writes 1,000. */
+static int refuse_thousands(const struct parse *p)
+{
+	struct span rest = p->text;
+	size_t digits = 0;
+
+	if (type_held_as(p->predicate.field->type) == HELD_BYTES ||
+	    !span_skip(&rest, SPAN(",0")))
+		return 0;
+	while (digits < rest.len && rest.data[digits] >= '0' &&
+	       rest.data[digits] <= '9')
+		digits++;
+	return digits == 2 ?
+		       error_question(p->err, "a comma makes a list, so write "
+					      "a number without one") :
+		       0;
+}
+
 /* What follows = or !=: values, ranges and null, with commas between. */
 static int parse_short_list(struct parse *p)
 {
@@ -201,6 +219,7 @@ static int parse_short_list(struct parse *p)
 		else
 			TRY(is_null_word(&p->token) ? add_null(p) :
 						      add_member(p));
+		TRY(refuse_thousands(p));
 	} while (token_take_symbol(&p->text, ","));
 	return 0;
 }
@@ -572,10 +591,11 @@ static int parse_disjunction(struct parse *p, bool negated,
 
 bool filter_has_operator(struct span text)
 {
-	static const char *const words[] = { "in", "between", "is", "like" };
+	static const char *const words[] = { "in", "between", "is", "like",
+					     "ilike" };
 
 	for (; text.len; text = span_after(text, 1)) {
-		if (strchr("=<>", text.data[0]))
+		if (strchr("=<>'", text.data[0]))
 			return true;
 		for (size_t i = 0; i < COUNT_OF(words); i++) {
 			struct span rest = span_after(text, 1);

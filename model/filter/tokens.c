@@ -84,6 +84,19 @@ static bool starts_with_curly_quote(struct span text)
 	       span_starts(text, SPAN("\u201c"));
 }
 
+/* So would the operators of shells, patterns and other languages. */
+static int refuse_foreign_operator(struct span piece, struct error *err)
+{
+	for (size_t i = 0; i < piece.len; i++)
+		if (strchr(i ? "*?|&;{}\\" : "*?|&;{}\\!~", piece.data[i]))
+			return error_question(
+				err,
+				"%c is no operator here; write LIKE, OR, AND, "
+				"!= or null, or put the text in 'quotes'",
+				piece.data[i]);
+	return 0;
+}
+
 int token_take_value(struct span *text, struct value_token *out,
 		     struct error *err)
 {
@@ -99,6 +112,7 @@ int token_take_value(struct span *text, struct value_token *out,
 		struct span piece = bare_part(*text, "..");
 
 		if (piece.len) {
+			TRY(refuse_foreign_operator(piece, err));
 			take_bare(text, piece, out);
 		} else if (span_starts(*text, SPAN("'"))) {
 			out->is_quoted = true;

@@ -173,7 +173,9 @@ class Filters:
             value = text
         if kind == "string" and self.pick.random() < 0.3:
             value = text = self.pick.choice([text[:-1], text + "a"])
-        bare = quote(text, "+:").replace(".", "%2E") if kind == "string" else text
+        bare = text
+        if kind == "string":
+            bare = quote(text, "+:").replace(".", "%2E").replace("~", "%7E")
         is_plain = bare and bare.lower() != "null" and kind not in (*INSTANTS, "time")
         spelled = bare if is_plain and self.pick.random() < 0.5 else quoted(text)
         return Value(spelled, comparable(kind, value), comparable(kind, value))
