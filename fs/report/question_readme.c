@@ -91,7 +91,12 @@ static int render_where(const struct subject *subject, struct buffer *out,
 		"  region=asia   id=7,44,90   id=100..200   id=100..   "
 		"region=null\n"
 		"  ts=2026-11 is the whole month, in UTC. %XX is a byte, so / "
-		"is %2F.\n" STEPS);
+		"is %2F.\n\n"
+		"DuckDB takes a folder id=1..9 for a partition, and gives "
+		"every "
+		"row that text as\n"
+		"its id. Write id==1..9, or pass it "
+		"hive_partitioning=false.\n" STEPS);
 	return 0;
 }
 
