@@ -4,6 +4,8 @@
 #include "model/base/limits.h"
 #include "model/base/map.h"
 
+#define SEVERAL_OWNERS INT64_MIN
+
 struct writer {
 	const struct table_context *context;
 	struct jwrite json;
@@ -14,8 +16,8 @@ struct writer {
 /* The columns of one struct. Starts zeroed. */
 struct members {
 	VECTOR(const struct field *) fields;
-	struct map names;
-	VECTOR(size_t) namesakes; /* for each of those */
+	struct map names;	/* that any of them has had */
+	VECTOR(int64_t) owners; /* of each: a field's id, or SEVERAL_OWNERS */
 };
 
 static int put_type(struct writer *w, const char *key,
@@ -25,7 +27,20 @@ static void members_release(struct members *members)
 {
 	vector_release(&members->fields);
 	map_release(&members->names);
-	vector_release(&members->namesakes);
+	vector_release(&members->owners);
+}
+
+static int add_name(struct members *members, const struct field *field,
+		    struct error *err)
+{
+	size_t index;
+
+	TRY(map_add(&members->names, span_of(field->name), &index, err));
+	if (index == members->owners.count)
+		return vector_add(&members->owners, err, field->id);
+	if (members->owners.items[index] != field->id)
+		members->owners.items[index] = SEVERAL_OWNERS;
+	return 0;
 }
 
 static int add_members(struct writer *w, struct members *members,
@@ -45,14 +60,9 @@ static int add_members(struct writer *w, struct members *members,
 				     &index, w->err);
 
 		TRY(is_new);
-		if (!is_new)
-			continue;
-		TRY(vector_add(&members->fields, w->err, field));
-		TRY(map_add(&members->names, span_of(field->name), &index,
-			    w->err));
-		if (index == members->namesakes.count)
-			TRY(vector_add(&members->namesakes, w->err, 0));
-		members->namesakes.items[index]++;
+		if (is_new)
+			TRY(vector_add(&members->fields, w->err, field));
+		TRY(add_name(members, field, w->err));
 	}
 	return 0;
 }
@@ -63,8 +73,9 @@ static int put_member(struct writer *w, const struct members *members,
 	SCOPED(buffer_release) struct buffer name = { 0 };
 
 	buffer_puts(&name, field->name);
-	if (members->namesakes
-		    .items[map_find(&members->names, span_of(field->name))] > 1)
+	if (members->owners
+		    .items[map_find(&members->names, span_of(field->name))] ==
+	    SEVERAL_OWNERS)
 		buffer_printf(&name, "_%d", field->id);
 	TRY(buffer_check(&name, w->err));
 	jwrite_open(&w->json, NULL, '{');

@@ -3,8 +3,8 @@
  * its files hold. A memo.
  *
  * A column has its newest name and type, is optional, and has no default. Where
- * several in one struct have one name, each gains "_" and its id, so that a
- * search of one cannot pass for a search of all.
+ * another in its struct has ever had that name, it gains "_" and its id, so
+ * that a search of one cannot pass for a search of all.
  */
 #pragma once
 

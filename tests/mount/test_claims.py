@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import cat, tsv
+from support import cat, refusal, tsv
 from support.samples import REGIONAL, SIMPLE, need, numbered
 from support.schema import name_mapping
 from support.sql_catalog import Database
@@ -72,6 +72,13 @@ def test_statistics_files_are_in_metadata(table, mount):
     others = [name for name in m.ls("metadata") if not name.endswith(".metadata.json")]
     assert others == ["columns.stats", "partitions.parquet"]
     assert [m.text(f"metadata/{name}") for name in others] == others
+
+
+def test_a_name_that_passed_to_another_column_proves_no_erasure(table):
+    table.alter_column("name", name="old")
+    table.add_column("name", "string")
+    assert "the nearest is 'name_3'" in refusal(table, "stored/where/name='name 0'/count.txt")
+    assert cat(table, "stored/where/id=0/select/*/rows.csv") == b"id,old,name_3\n0,name 0,\n"
 
 
 @pytest.mark.parametrize("command", ["du -sh", "find . -size +0", "tree -s"])
