@@ -4,6 +4,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
 #include "model/maintenance/expiry.h"
+#include "model/maintenance/latest_check.h"
 
 struct dry_run {
 	struct metadata *metadata;
@@ -71,7 +72,7 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 {
 	SCOPED(dry_run_release) struct dry_run run = { 0 };
 	int64_t expired = 0, young = 0, held = 0;
-	bool collects = true;
+	struct error ignored;
 
 	TRY(dry_run(&run, subject, err));
 	for (size_t i = 0; i < run.metadata->snapshots.count; i++) {
@@ -109,11 +110,10 @@ static int render_summary(const struct subject *subject, struct buffer *out,
 			    "\nCareful: a branch has a max-snapshot-age-ms of "
 			    "its own, which this ignores.\nAn engine would "
 			    "honour it, and might keep more.\n");
-	if (properties_get_flag(&run.metadata->properties, "gc.enabled",
-				&collects, err) < 0 ||
-	    !collects)
+	if (latest_check_ownership(run.metadata, &ignored) < 0)
 		buffer_puts(out, "\nCareful: gc.enabled is off, so other "
-				 "tables may share these files.\n");
+				 "tables may share these files.\n"
+				 "For that reason, files.tsv is refused.\n");
 	buffer_puts(out,
 		    "\nsnapshots.tsv and files.tsv have the lists. Nothing has "
 		    "been changed.\nThis was worked out from ");
@@ -138,6 +138,7 @@ static int render_files(const struct subject *subject, struct buffer *out,
 	SCOPED(dry_run_release) struct dry_run run = { 0 };
 
 	TRY(dry_run(&run, subject, err));
+	TRY(latest_check_ownership(run.metadata, err));
 	tsv_header(out, "kind path size_in_bytes file_path");
 	for (size_t i = 0; i < run.expiry.removed.count; i++) {
 		const struct reachable_file *file = run.expiry.removed.items[i];

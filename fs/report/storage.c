@@ -3,6 +3,7 @@
 #include "fs/report/reports.h"
 #include "fs/report/tsv.h"
 #include "model/base/cancel.h"
+#include "model/maintenance/latest_check.h"
 #include "model/maintenance/missing_files.h"
 #include "model/maintenance/storage_listing.h"
 
@@ -153,6 +154,7 @@ static int render_unreferenced(const struct subject *subject,
 	int64_t limit_ms = clock_wall_ms() - GRACE_MS;
 
 	TRY(table_surely_latest(subject->table, &metadata, err));
+	TRY(latest_check_ownership(metadata, err));
 	TRY(reachable_get(metadata, REACHABLE_FRESH, &reachable, err));
 	TRY(reachable_check_sure(reachable, err));
 	TRY(storage_listing_take(&listing, metadata->context, err));

@@ -7,6 +7,7 @@
  * into a chunk shows that the chunk itself is wanted.
  */
 #define OVERSHOOT_BYTES (2 * MIB)
+#define DISORDER_BYTES (512 * KIB)
 #define WINDOW_MAX_BYTES (16 * MIB)
 
 static uint64_t end_of(struct file_range range)
@@ -44,13 +45,31 @@ static struct lane *find_stalest(struct sources *s)
 }
 
 /*
+ * How long the run is that a read at `offset` goes on with. The kernel sends a
+ * reader's requests slightly out of order, so it may start past the run's end.
+ */
+static uint64_t run_before(const struct sources *s, uint32_t task,
+			   uint64_t offset)
+{
+	uint64_t longest = 0;
+
+	for (const struct lane *lane = s->lanes; lane < s->lanes + SOURCE_LANES;
+	     lane++)
+		if (lane->task == task &&
+		    offset - end_of(lane->window) < DISORDER_BYTES)
+			longest = MAX(longest, lane->run_bytes);
+	return longest;
+}
+
+/*
  * Takes in the rest of a chunk that is wanted, and more the longer a run has
  * been, so that a copy needs few requests and one column wastes little.
  */
 static struct lane plan_lane(const struct sources *s,
 			     const struct extent *extent,
-			     struct file_range range, uint64_t run_bytes)
+			     struct file_range range)
 {
+	uint64_t run_bytes = run_before(s, extent->task, range.offset);
 	size_t memory_bytes = s->scan->context->io.env->memory_bytes;
 	uint64_t most = MIN(memory_bytes / 4 / SOURCE_LANES, WINDOW_MAX_BYTES);
 	uint64_t end = end_of(range), ahead = run_bytes / 8;
@@ -65,8 +84,6 @@ static struct lane plan_lane(const struct sources *s,
 		if (other->task != extent->task || !other->window.len)
 			continue;
 		file = other->file ? other->file : file;
-		/* The kernel sends a reader's requests slightly out of order.
-		 */
 		if (other->window.offset > range.offset)
 			end = MIN(end, other->window.offset);
 	}
@@ -97,8 +114,7 @@ static int take_lane(struct sources *s, const struct extent *extent,
 	}
 	if (!found) {
 		*evicted = *lane;
-		*lane = plan_lane(s, extent, range,
-				  before ? before->run_bytes : 0);
+		*lane = plan_lane(s, extent, range);
 	}
 	lane->is_busy = true;
 	lane->last_use = ++s->uses;

@@ -78,14 +78,11 @@ static int check_folder(struct check *check, struct buffer *folder,
 }
 
 /* As in Java, anything but "true" turns it off. */
-static int check_ownership(const struct metadata *metadata, struct error *err)
+int latest_check_ownership(const struct metadata *metadata, struct error *err)
 {
 	const char *collects =
 		properties_get(&metadata->properties, "gc.enabled");
 
-	if (metadata->omission)
-		return error_set(err, -ENOTSUP, "refused: %s" AT_RISK,
-				 metadata->omission);
 	if (collects && strcasecmp(collects, "true") != 0)
 		return error_set(
 			err, -ENOTSUP,
@@ -103,7 +100,9 @@ int latest_check(const struct metadata *metadata, int64_t asked_ms,
 	const struct locator *locator = &metadata->context->locator;
 	struct check check = { metadata, .asked_ms = asked_ms };
 
-	TRY(check_ownership(metadata, err));
+	if (metadata->omission)
+		return error_set(err, -ENOTSUP, "refused: %s" AT_RISK,
+				 metadata->omission);
 	if (metadata->pinned)
 		return error_set(err, -ENOTSUP,
 				 "refused: SOURCE has pinned %s" AT_RISK

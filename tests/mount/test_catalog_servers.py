@@ -221,12 +221,13 @@ def test_a_cut_in_each_reply(lake):
         for number in itertools.count(1):
             relay.spoil(number)
             done = run("--cat", lake.at_port(relay.port), f"{lake.namespace}/tables.tsv")
-            if done.returncode:
-                assert "no such" not in done.stderr.lower()
-                assert PASSWORD not in done.stderr
-            else:
+            problem = done.stderr
+            if not done.returncode:
                 (line,) = done.stdout.decode().splitlines()[1:]
-                assert line.split("\t")[:3:2] == ["t", "2"]
+                name, _, records, *_, problem = line.split("\t")
+                assert (name, records) == ("t", "" if problem else "2")
+            assert "no such" not in problem.lower()
+            assert PASSWORD not in problem
             if not relay.is_spoiled():
                 break
             outcomes.add(done.returncode)

@@ -16,6 +16,7 @@ DIFF = [
     "count.txt",
     "files.tsv",
     "head.txt",
+    "key",
     "limit",
     "removed",
     "rows.csv",

@@ -61,6 +61,7 @@ def test_summary_warns_where_an_engine_would_keep_more(table):
     text = cat(table, f"expire/{LATER}/summary.txt")
     assert b"Careful: a branch has a max-snapshot-age-ms" in text
     assert b"Careful: gc.enabled is off" in text
+    assert int(cat(table, "stored/count.txt")) > 0
 
 
 def test_rolled_back_commits_expire(table):

@@ -12,6 +12,7 @@ from support import struct as struct_of
 from support.forged_parquet import BYTES, FIXED, INT32, INT64, REPEATED, REQUIRED, column, group
 from support.plain_parquet import I64
 
+FIELD_ID = 9  # in Parquet's SchemaElement
 NUMBER = column("n", INT32, REQUIRED)
 SINGLES = [{"n": 1}, {"n": 2}]
 
@@ -103,7 +104,7 @@ def test_rows_that_span_pages(read, page_entries):
 
 
 def test_nulls_and_lengths_survive_the_loss_of_every_stored_member(read):
-    interval = column("old", FIXED, annotation={2: 12, 6: 21})
+    interval = column("old", FIXED, annotation={2: 12, 6: 21, FIELD_ID: 99})
     node = pq.list_group("x", group("element", interval))
     items = [{"element": {"old": bytes(12)}}, {}, {"element": {}}]
     data = pq.write([node], [{"x": {"list": items}}, {}, {"x": {}}])

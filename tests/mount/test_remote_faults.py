@@ -233,6 +233,8 @@ def test_a_stall_times_out(s3, orders, mount, kind):
     s3.inject(mishap(kind), "snap-")
     mounted.fails("current/manifests.tsv", "snap-", "timed out")
     s3.heal()
+    # A slow failure stands for a moment, for those who were waiting behind it.
+    wait_until(lambda: mounted.sh("cat current/manifests.tsv || true"))
     assert mounted.jsonl("rows.jsonl") == orders.rows()
 
 

@@ -122,10 +122,10 @@ def test_control_characters_never_reach_a_terminal(make_table, mount):
     table.tag(nasty)
     m = mount(table)
     m.fails("rows.csv")
-    shown = m.sh(
-        "find . ; cat README *.t[sx][vt] *.svg current/*.t[sx][vt] current/changes/s*"
-        " health/{summary.txt,missing.tsv} .icebergfs/errors"
-    )
+    files = "README commits.log *.t[sx][vt] *.svg current/*.t[sx][vt] current/changes/s*.*"
+    # Those that need the missing file fail, and add to the errors.
+    shown = m.sh(f"find . ; cat {files}; cat health/{{summary.txt,missing.tsv}} .icebergfs/errors")
+    assert shown.count("\\x1b[2J") > 10
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f]", shown + m.log() + refusal(table, "rows.csv"))
     assert m.json("table.json")["properties"] == {nasty: nasty}
 
