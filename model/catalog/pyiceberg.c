@@ -7,6 +7,7 @@
 
 #include "model/catalog/rest/token_sources.h"
 #include "model/io/http/setting.h"
+#include "model/io/http/token.h"
 
 #define FILE_NAME ".pyiceberg.yaml"
 /* Aliases can make a small document endless. */
@@ -215,17 +216,22 @@ static int take_variable(struct properties *out, struct span text,
 }
 
 /* Anyone may have put a file in the working folder, as in a cloned project. */
-static int refuse_commands(struct config *config, struct error *err)
+static int refuse_powers(struct config *config, struct error *err)
 {
+	static const char *const powers[] = { STEP REST_TOKEN_COMMAND,
+					      STEP INSTANCE_CREDENTIALS };
+
 	for (size_t i = 0; i < config->values.values.count; i++)
-		if (span_ends(config->values.names.keys.items[i],
-			      SPAN(STEP REST_TOKEN_COMMAND)))
-			return error_set(err, -EACCES,
-					 "%s: a file in the working folder may "
-					 "not set " REST_TOKEN_COMMAND
-					 "; to trust it, set PYICEBERG_HOME to "
-					 "its folder",
-					 buffer_text(&config->path));
+		for (size_t j = 0; j < COUNT_OF(powers); j++)
+			if (span_ends(config->values.names.keys.items[i],
+				      span_of(powers[j])))
+				return error_set(
+					err, -EACCES,
+					"%s: a file in the working folder may "
+					"not set %s; to trust it, set "
+					"PYICEBERG_HOME to its folder",
+					buffer_text(&config->path),
+					powers[j] + strlen(STEP));
 	return 0;
 }
 
@@ -239,7 +245,7 @@ static int read_config(struct config *config, struct error *err)
 		if (folders[i])
 			TRY(read_file_in(config, folders[i], err));
 		if (folders[i] && !*folders[i])
-			TRY(refuse_commands(config, err));
+			TRY(refuse_powers(config, err));
 	}
 	for (char **variable = environ; variable && *variable; variable++)
 		if (!strncasecmp(*variable, prefix.data, prefix.len))

@@ -13,8 +13,8 @@
 
 #define POLL_MS 20
 #define TIMEOUT_S 60
-#define TIMEOUT_WITH_TERMINAL_S 300 /* someone may be looking for their phone \
-				     */
+/* Someone may be looking for their phone. */
+#define TIMEOUT_WITH_TERMINAL_S 300
 #define OUTPUT_MAX_BYTES (64 * KIB)
 #define COMPLAINT_MAX_BYTES 300
 #define KEY_MIN_BYTES 20

@@ -336,6 +336,15 @@ class TestMachines:
         assert user.identity(INSTANCE) == "instance"
         assert [request.method for request in aws.requests] == ["PUT", "GET", "GET"]
 
+    def test_a_stray_file_cannot_ask_for_it(self, user, aws, rest, tmp_path):
+        text = f"catalog:\n  prod:\n    uri: {rest.url}\n    {INSTANCE}: true\n"
+        (tmp_path / ".pyiceberg.yaml").write_text(text)
+        message = refusal(
+            "catalog:prod", "sales/orders/rows.csv", options=user.options, cwd=tmp_path
+        )
+        assert f"may not set {INSTANCE}" in message
+        assert not aws.requests
+
     def test_no_proxy_comes_between(self, user, s3):
         """S3 is its own proxy here, and knows nothing of keys."""
         s3.inject(lambda r, answer: answer(type(r)(r.method, r.target[len(s3.url) :], r.headers)))

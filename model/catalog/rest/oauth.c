@@ -103,7 +103,13 @@ int oauth_fetch_token(const struct token_client *client,
 		      struct lease_terms *out, struct error *err)
 {
 	SCOPED(token_request_release) struct token_request request = { 0 };
+	int rc;
 
 	TRY(compose(client, &request, err));
-	return token_fetch(client->http, &request, out, err);
+	rc = token_fetch(client->http, &request, out, err);
+	if (rc == -EACCES)
+		error_format(err,
+			     "%s; check the client's id and secret, and scope",
+			     err->message);
+	return rc;
 }

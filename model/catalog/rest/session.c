@@ -86,10 +86,12 @@ static int refused(struct call *call, int status, struct error *err)
 				 SPAN_ARG(buffer_span(&session->root)));
 	if (call->renewed ||
 	    !rest_auth_refused(&session->auth, &call->ticket, status))
-		return status == HTTP_FORBIDDEN ?
-			       -EACCES :
-			       error_set(err, -EACCES, "%s; %s", err->message,
-					 rest_auth_advice(&session->auth));
+		return error_set(
+			err, -EACCES, "%s; %s", err->message,
+			status == HTTP_FORBIDDEN ?
+				"check who you are logged in as, or ask the "
+				"catalog's owner for the grant" :
+				rest_auth_advice(&session->auth));
 	call->renewed = true;
 	return -ERESTART;
 }

@@ -194,6 +194,10 @@ static int from_profile(const struct link *link, struct lease_terms *out,
 	if (!rc)
 		rc = from_section(&profile->in_config, "the config file", out,
 				  err);
+	/* A pod has its variables, and mostly no profile to speak of. */
+	if (!profile->in_config.values.count &&
+	    !profile->in_credentials.values.count)
+		return rc;
 	return error_wrap(err, rc, "the AWS profile '%s'", profile->name);
 }
 

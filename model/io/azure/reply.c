@@ -125,6 +125,10 @@ int azure_parse_problem(const struct http_reply *reply,
 	if (span_is(code, "ResourceNotFound") ||
 	    span_is(code, "PublicAccessNotPermitted"))
 		out->rc = -EACCES;
+	if (span_is(code, "AuthenticationFailed") ||
+	    span_is(code, "InvalidAuthenticationInfo"))
+		out->own_advice = "check the key, SAS or token, and if it has "
+				  "lapsed, give a new one or log in again";
 	if (span_is(code, "AuthorizationPermissionMismatch"))
 		out->advice =
 			"reading takes the role Storage Blob Data Reader, "

@@ -219,8 +219,12 @@ static int parse_problem(struct store *store,
 		buffer_put(&out->words, body);
 	if (reply->status == HTTP_UNAUTHORIZED &&
 	    http_has_header(&attempt->http, "Authorization"))
-		out->advice = "the token is wrong or has lapsed, as most do "
-			      "after an hour";
+		out->own_advice =
+			"the token is wrong or has lapsed, as most do "
+			"after an hour; give a new one, or log in again";
+	if (reply->status == HTTP_FORBIDDEN)
+		out->own_advice =
+			"reading takes the role Storage Object Viewer";
 	if (strcasestr(buffer_text(&out->words), "requester pays"))
 		out->advice = "to pay, give " GCS_USER_PROJECT "=PROJECT";
 	return 0;

@@ -259,6 +259,20 @@ static void hide_proxy(char *problem)
 			 "(hidden)");
 }
 
+static const char *advice_on(CURLcode result)
+{
+	switch (result) {
+	case CURLE_PEER_FAILED_VERIFICATION:
+		return "; http.ca-bundle=FILE names the authorities to trust";
+	case CURLE_COULDNT_RESOLVE_PROXY:
+	case CURLE_COULDNT_RESOLVE_HOST:
+	case CURLE_COULDNT_CONNECT:
+		return "; check the address, the network and any proxy";
+	default:
+		return "";
+	}
+}
+
 static int conclude(struct http_connection *c)
 {
 	int queued;
@@ -273,10 +287,7 @@ static int conclude(struct http_connection *c)
 	return error_set(c->err, code_of(result), "%s%s",
 			 *c->problem ? c->problem :
 				       curl.curl_easy_strerror(result),
-			 result == CURLE_PEER_FAILED_VERIFICATION ?
-				 "; http.ca-bundle=FILE names the authorities "
-				 "to trust" :
-				 "");
+			 advice_on(result));
 }
 
 static int transfer(struct http_connection *c)

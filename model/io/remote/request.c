@@ -206,6 +206,8 @@ static int judge(struct call *call, const struct attempt *attempt,
 			  buffer_span(&problem.words), err);
 	if (problem.rc && rc != -ENOMEM)
 		rc = problem.rc;
+	if (!problem.advice && attempt->signer == SIGNED_BY_USER)
+		problem.advice = problem.own_advice;
 	if (problem.advice)
 		error_format(err, "%s; %s", err->message, problem.advice);
 	/* Some stores for tables list to nobody, whatever the keys. */

@@ -36,7 +36,8 @@ struct store_problem {
 	struct buffer words; /* empty unless the store itself has answered */
 	int rc;		     /* if not 0, in place of what the status implies */
 	const char *advice;  /* optional: what the user can do about it */
-	bool moved;	     /* address() now knows better */
+	const char *own_advice; /* likewise, but only if the keys are theirs */
+	bool moved;		/* address() now knows better */
 };
 
 /* A store as the user has set it up. Safe from several threads. */

@@ -179,13 +179,34 @@ static int parse_page(struct store_page *out, struct span body,
 				  " an S3 server?");
 }
 
-static int code_of(struct span code)
+#define LOG_IN "give new keys, or log in again"
+#define CHECK_KEYS "check the AWS keys, and that they are for this endpoint"
+
+/* Those with an `rc` come as a "bad request". */
+static const struct {
+	const char *code;
+	int rc;
+	const char *own_advice;
+} problems[] = {
+	{ "AccessDenied", 0,
+	  "reading takes s3:GetObject and s3:ListBucket, and in some buckets "
+	  "kms:Decrypt or " REQUESTER_PAYS "=true" },
+	{ "ExpiredToken", -EACCES, LOG_IN },
+	{ "InvalidAccessKeyId", 0, CHECK_KEYS },
+	{ "InvalidToken", -EACCES, CHECK_KEYS },
+	{ "RequestTimeout", -EAGAIN },
+	{ "SignatureDoesNotMatch", 0, CHECK_KEYS },
+	{ "TokenRefreshRequired", -EACCES, LOG_IN },
+};
+
+static void classify(struct span code, struct store_problem *out)
 {
-	/* These come as a "bad request". */
-	if (span_is(code, "ExpiredToken") || span_is(code, "InvalidToken") ||
-	    span_is(code, "TokenRefreshRequired"))
-		return -EACCES;
-	return span_is(code, "RequestTimeout") ? -EAGAIN : 0;
+	for (size_t i = 0; i < COUNT_OF(problems); i++) {
+		if (!span_is(code, problems[i].code))
+			continue;
+		out->rc = problems[i].rc;
+		out->own_advice = problems[i].own_advice;
+	}
 }
 
 static int parse_problem(struct store *store,
@@ -202,11 +223,13 @@ static int parse_problem(struct store *store,
 	if (said.code.len && said.message.len)
 		buffer_puts(&out->words, ": ");
 	buffer_put(&out->words, said.message);
-	out->rc = code_of(said.code);
+	classify(said.code, out);
 	/* Who may not list is not told outright that an object is missing. */
 	if (!attempt->request->is_listing &&
-	    strstr(buffer_text(&out->words), "to perform: s3:ListBucket"))
+	    strstr(buffer_text(&out->words), "to perform: s3:ListBucket")) {
 		out->rc = -ENODATA;
+		out->own_advice = NULL;
+	}
 	if (strstr(buffer_text(&out->words), "form of Server Side Encryption"))
 		out->advice = "give its key with " S3_SSE_TYPE
 			      "=custom and " S3_SSE_KEY;
