@@ -384,6 +384,17 @@ class TestPrograms:
             user.refusal("s3.profile-name=work")
         )
 
+    @pytest.mark.parametrize("known", ["sales", "sales/orders"])
+    def test_a_new_login_needs_no_new_mount(self, user, s3, orders, mount, known):
+        user.write("config", SSO)
+        mounted = mount(s3.root, *user.options)
+        assert (mounted / known).is_dir()
+        s3.expired |= set(s3.keys)
+        user.install_cli("exit 255")
+        mounted.fails("sales/orders/rows.jsonl", "aws sso login", code=errno.EACCES)
+        user.install_cli(user.printer("again"))
+        assert mounted.jsonl("sales/orders/rows.jsonl") == orders.rows()
+
     def test_without_version_2_of_the_cli(self, user, home):
         user.write("config", SSO)
         user.install_cli("echo 'usage: aws [options] <command>' >&2; exit 2")
