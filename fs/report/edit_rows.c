@@ -12,6 +12,7 @@
 
 /* Reading this much of a partner at once mostly spares a second read. */
 #define USUAL_ROW_BYTES 512
+#define MOST_WINDOW_BYTES (64 * KIB)
 
 /* Precedes the text of a row's key, and then that of its cells. */
 struct row_head {
@@ -53,7 +54,8 @@ struct edit_rows {
 	struct scan_chunk chunk;      /* the rows in hand */
 	const struct scan_task *task;
 	size_t chunk_offset;
-	struct buffer partner;
+	struct buffer window; /* of `text`, around the latest partner */
+	uint64_t window_offset;
 };
 
 static size_t row_bytes(const struct row_head *head)
@@ -333,20 +335,40 @@ static const struct spool_record *find_link(struct edit_rows *r, size_t offset)
 	return NULL;
 }
 
-static int read_partner(struct edit_rows *r, const struct spool_record *link,
-			struct row_head *head, struct error *err)
+/* Gives the spill's bytes from `offset` on, `len` of them at least. */
+static int read_window(struct edit_rows *r, uint64_t offset, size_t len,
+		       const char **out, struct error *err)
 {
-	const struct block *block = &r->blocks.items[link->task];
-	size_t len = MIN(block->len - link->row, USUAL_ROW_BYTES);
+	const uint64_t end = r->window_offset + r->window.len;
 
-	for (r->partner.len = 0; r->partner.len < len; len = row_bytes(head)) {
-		if (!buffer_resize(&r->partner, len))
+	if (offset < r->window_offset || offset + len > end) {
+		/* Writers mostly keep rows in order, so partners come in order.
+		 */
+		const bool goes_on =
+			offset >= r->window_offset && offset <= end;
+		const size_t wanted =
+			goes_on ? MIN(2 * r->window.len, MOST_WINDOW_BYTES) : 0;
+
+		len = MIN(MAX(MAX(len, wanted), USUAL_ROW_BYTES),
+			  spill_len(&r->text) - offset);
+		if (!buffer_resize(&r->window, len))
 			return error_memory(err);
-		TRY(spill_read(&r->text, block->offset + link->row, len,
-			       r->partner.data, err));
-		memcpy(head, r->partner.data, sizeof(*head));
+		r->window_offset = offset;
+		TRY(spill_read(&r->text, offset, len, r->window.data, err));
 	}
+	*out = r->window.data + (offset - r->window_offset);
 	return 0;
+}
+
+static int read_partner(struct edit_rows *r, const struct spool_record *link,
+			struct row_head *head, const char **row,
+			struct error *err)
+{
+	const uint64_t offset = r->blocks.items[link->task].offset + link->row;
+
+	TRY(read_window(r, offset, sizeof(*head), row, err));
+	memcpy(head, *row, sizeof(*head));
+	return read_window(r, offset, row_bytes(head), row, err);
 }
 
 static struct span cells_of(const char *row, const struct row_head *head)
@@ -368,7 +390,7 @@ int edit_rows_next(struct edit_rows *r, struct edit *out, struct error *err)
 {
 	const struct spool_record *link;
 	struct row_head head, old;
-	const char *row;
+	const char *row, *old_row;
 
 	do {
 		while (r->chunk_offset == r->chunk.bytes.len) {
@@ -391,10 +413,10 @@ int edit_rows_next(struct edit_rows *r, struct edit *out, struct error *err)
 		       r->next_block == r->end_block;
 	if (!link || r->task->change == CHANGE_DELETE)
 		return 1;
-	TRY(read_partner(r, link, &old, err));
+	TRY(read_partner(r, link, &old, &old_row, err));
 	if (!digest_equal(old.cells, head.cells))
 		out->change = CHANGE_UPDATE_AFTER;
-	out->old_cells = cells_of(r->partner.data, &old);
+	out->old_cells = cells_of(old_row, &old);
 	out->new_cells = cells_of(row, &head);
 	return 1;
 }
@@ -416,6 +438,6 @@ void edit_rows_free(struct edit_rows *r)
 	spool_release(&r->links);
 	vector_release(&r->near_links);
 	buffer_release(&r->chunk.bytes);
-	buffer_release(&r->partner);
+	buffer_release(&r->window);
 	free(r);
 }

@@ -58,14 +58,12 @@ static bool has(const struct edit_walk *walk, size_t commit, enum change change)
 	for (size_t i = 0; i < COUNT_OF(scans); i++) {
 		const struct edit_range range =
 			range_of(scans[i], commit, commit + 1);
-
 		/* Its deletes come first. */
-		if (range.first < range.end)
-			return scans[i]->tasks
-				       .items[change == CHANGE_DELETE ?
-						      range.first :
-						      range.end - 1]
-				       .change == change;
+		const size_t task =
+			change == CHANGE_DELETE ? range.first : range.end - 1;
+
+		if (scans[i] && range.first < range.end)
+			return scans[i]->tasks.items[task].change == change;
 	}
 	return false;
 }

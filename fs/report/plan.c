@@ -140,6 +140,9 @@ static int render(const struct subject *subject, struct buffer *out,
 		buffer_printf(out, LABEL "off\n", "Pruning");
 	if (subject->is_stored)
 		return put_stored_files(out, &answer, err);
+	if (subject->is_log)
+		buffer_puts(out, "\nWhat follows is of the last snapshot. The "
+				 "others are pruned likewise.\n");
 	if (!subject->is_diff) {
 		TRY(put_files(out, "Data left by pruning",
 			      answer_files(&answer, CHANGE_NONE, FILES_DATA),

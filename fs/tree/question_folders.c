@@ -34,6 +34,12 @@ static bool is_whole(const struct visit *visit)
 	       question_limit(subject_of(visit)->question) == NO_LIMIT;
 }
 
+/* A second key is refused, with a reason for whoever names it all the same. */
+static bool awaits_key(const struct visit *visit)
+{
+	return !question_has(subject_of(visit)->question, STEP_KEY);
+}
+
 static bool has_key(const struct visit *visit)
 {
 	const struct subject *subject = subject_of(visit);
@@ -42,7 +48,7 @@ static bool has_key(const struct visit *visit)
 	struct error ignored; /* reading the file will report it */
 	struct span ids, id;
 
-	if (question_has(subject->question, STEP_KEY) ||
+	if (!awaits_key(visit) ||
 	    (subject->snapshot && snapshot_schema(subject->snapshot, context,
 						  &schema, &ignored) < 0))
 		return true;
@@ -220,8 +226,8 @@ const struct child step_children[] = {
 	{ "where", .kind = &where_kind, .variant = STEP_WHERE },
 	{ "select", .kind = &select_kind, .variant = STEP_SELECT },
 	{ "limit", .kind = &limit_kind, .variant = STEP_LIMIT },
-	{ "key", .kind = &key_kind, .variant = STEP_KEY,
-	  .exists = has_changes },
+	{ "key", .kind = &key_kind, .variant = STEP_KEY, .exists = has_changes,
+	  .is_listed = awaits_key },
 	{ 0 },
 };
 

@@ -133,6 +133,7 @@ def test_a_wrong_key_has_a_reason(orders, mount, path, reason):
 def test_where_there_are_no_edits(orders, mount):
     m = mount(orders)
     assert "key" not in m.ls("current") + m.ls("stored") + m.ls("current/where/id=1")
+    assert "key" not in m.ls("key/id")
     for step in ("limit/1", "where/_change_type=DELETE"):
         assert "edits.tsv" not in m.ls(f"key/id/{step}")
         m.fails(f"key/id/{step}/edits.tsv", "no edits under a limit", code=errno.ENOENT)

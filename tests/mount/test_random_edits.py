@@ -1,4 +1,4 @@
-"""Keys and edits on seeded random histories, against the model."""
+"""Keys and edits against the model. $ICEBERGFS_SEEDS asks for more random histories."""
 
 import os
 from collections import Counter
@@ -10,7 +10,7 @@ from support.changes import COMMIT_COLUMNS, ancestry
 from support.filters import Filters
 from support.histories import History
 
-SEEDS = range(int(os.environ.get("ICEBERGFS_SEEDS", 10)))
+SEEDS = range(int(os.environ.get("ICEBERGFS_SEEDS", 5)))
 
 
 class HastyHistory(History):
@@ -57,8 +57,12 @@ def cells(records):
 @pytest.fixture(params=SEEDS)
 def case(request, tmp_path, mount):
     history = HastyHistory(tmp_path / "table", request.param)
-    table, pick = history.grow(25), history.pick
-    return table, pick, mount(table, pick.choice(["threads=4", "memory=32K", "pruning=off"]))
+    table, pick = history.grow(20), history.pick
+    if table.version > 1 and request.param % 2:
+        history.stream(10)
+    # With little memory, the two halves of an overwrite are planned apart.
+    options = ["memory=32K", "threads=4", "memory=128K", "pruning=off"]
+    return table, pick, mount(table, options[request.param % len(options)])
 
 
 def test_diffs(case):

@@ -14,7 +14,7 @@ from support.text import iso
 
 TABLE = """.icebergfs README at branches changelog.csv changelog.jsonl changelog.tsv
     columns.tsv commits.log count.txt current diff expire graph.txt head.txt
-    health history.tsv limit log metadata query.sql refs.tsv rows.csv rows.jsonl
+    health history.tsv key limit log metadata query.sql refs.tsv rows.csv rows.jsonl
     rows.parquet rows.tsv schema.json schema.txt schemas select snapshots
     snapshots.tsv stored table.json tags timeline.svg trend.svg trend.tsv where"""
 SNAPSHOT = """changes columns.tsv count.txt data deletes files files.tsv head.txt limit
