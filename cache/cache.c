@@ -24,6 +24,7 @@ struct cache_entry {
 	size_t holds;
 	bool listed; /* a lookup can find it */
 	bool loading;
+	bool is_passed; /* see cache_pass_by() */
 };
 
 /* What is remembered of an evicted value. */
@@ -216,6 +217,7 @@ static struct cache_entry *hit(struct cache *cache, struct cache_entry *entry)
 {
 	if (!entry->holds++)
 		leave_ring(entry);
+	entry->is_passed = false;
 	cache->stats.hits++;
 	return entry;
 }
@@ -333,6 +335,13 @@ void cache_resize(struct cache_entry *entry, size_t bytes)
 	unlock(cache);
 }
 
+void cache_pass_by(struct cache_entry *entry)
+{
+	pthread_mutex_lock(&entry->cache->lock);
+	entry->is_passed = true;
+	pthread_mutex_unlock(&entry->cache->lock);
+}
+
 static void join_ring(struct cache *cache, struct cache_entry *entry)
 {
 	struct cache_entry *older =
@@ -353,6 +362,8 @@ void cache_release(struct cache_entry *entry)
 		return;
 	cache = entry->cache;
 	pthread_mutex_lock(&cache->lock);
+	if (entry->holds == 1 && entry->listed && entry->is_passed)
+		unlist(cache, entry);
 	if (--entry->holds == 0) {
 		if (entry->listed)
 			join_ring(cache, entry);

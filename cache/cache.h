@@ -76,6 +76,9 @@ void cache_hold(struct cache_entry *entry);
 /* Accounts for a held value that has grown or shrunk. */
 void cache_resize(struct cache_entry *entry, size_t bytes);
 
+/* Has a held value go with its last release, unless it is looked up first. */
+void cache_pass_by(struct cache_entry *entry);
+
 /* Accepts NULL. */
 void cache_release(struct cache_entry *entry);
 

@@ -169,6 +169,11 @@ void memo_resize(const void *value, size_t bytes)
 		     ((const struct memo *)value)->kind->struct_bytes + bytes);
 }
 
+void memo_pass_by(const void *value)
+{
+	cache_pass_by(entry_of(value));
+}
+
 void memo_drop(const void *value)
 {
 	if (value)

@@ -48,6 +48,9 @@ void *memo_hold(const void *value);
 /* For a value that grows: says what it now owns. */
 void memo_resize(const void *value, size_t bytes);
 
+/* Says of a held value that it is not worth keeping once it is dropped. */
+void memo_pass_by(const void *value);
+
 /* Accepts NULL. */
 void memo_drop(const void *value);
 

@@ -127,6 +127,33 @@ static size_t count_fitting(const struct loader *loader)
 	return count;
 }
 
+static void pass_by(const struct fileset *set)
+{
+	memo_pass_by(set);
+	memo_pass_by(set->list);
+	for (size_t i = 0; i < set->group.files.count; i++)
+		memo_pass_by(set->group.manifests[i]);
+}
+
+/*
+ * A history that outgrows the cache would fill it with what is evicted before
+ * a second walk gets there, and push out everything else.
+ */
+static void leave_no_trace(struct stretch *stretch, const struct loader *loader)
+{
+	stretch->scan.memo.bypass = true;
+	for (size_t i = 0; i < stretch->count; i++)
+		for (enum change change = CHANGE_DELETE;
+		     change <= CHANGE_INSERT; change++)
+			if (loader->steps[i].files[change])
+				pass_by(loader->steps[i].files[change]);
+}
+
+static size_t largest_allowance(const struct changelog *walk)
+{
+	return walk->query.metadata->context->io.env->memory_bytes / 4;
+}
+
 static int build(void *value, const void *input, struct error *err)
 {
 	SCOPED(loader_release)
@@ -156,6 +183,10 @@ static int build(void *value, const void *input, struct error *err)
 		TRY(updates_mark(&stretch->scan, loader.walk->query.selection,
 				 err));
 	}
+	if (loader.walk->query.is_one_pass &&
+	    loader.allowance_bytes == largest_allowance(loader.walk) &&
+	    loader.start + stretch->count < loader.walk->commits.count)
+		leave_no_trace(stretch, &loader);
 	scan_count_bytes(&stretch->scan);
 	return 0;
 }
@@ -189,8 +220,7 @@ static int get_stretch(struct changelog *walk, size_t start, struct error *err)
 
 static void set_allowance(struct changelog *walk, size_t commit)
 {
-	const struct environment *env = walk->query.metadata->context->io.env;
-	size_t most = env->memory_bytes / 4;
+	const size_t most = largest_allowance(walk);
 
 	if (!walk->stretch ||
 	    commit != walk->stretch_start + walk->stretch->count)

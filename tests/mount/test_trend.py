@@ -123,6 +123,16 @@ def test_each_file_is_read_once(make_table, mount):
     assert m.cost(m.read, "where/n=7/trend.tsv")["data_files_scanned"] == 1
 
 
+def test_a_long_history_does_not_flush_the_cache(make_table, mount):
+    table = make_table({"n": "int"})
+    with table.transaction():
+        for n in range(200):
+            table.commit([table.data_file([(n,)])], merge=n % 20 == 0)
+    m = mount(table, "memory=512K")
+    assert m.tsv("select/n/trend.tsv")[-1]["n_sum"] == str(sum(range(200)))
+    assert m.stats()["derived_cache_evictions"] == 0
+
+
 def test_where_there_is_no_trend(table, mount):
     m = mount(table)
     for folder in ("limit/1", "where/_change_type=DELETE", "current", "stored", "stored/limit/1"):

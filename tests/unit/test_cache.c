@@ -107,6 +107,24 @@ START_TEST(evicts_the_least_recently_used_by_bytes)
 }
 END_TEST
 
+START_TEST(a_value_that_is_passed_by_goes_unless_it_is_wanted_again)
+{
+	SCOPED(cache_end) struct cache *cache = new_cache(3, 0);
+	struct source source = { UNIT_BYTES };
+	struct cache_entry *passed = hold(cache, 1, &source),
+			   *wanted = hold(cache, 2, &source);
+
+	cache_pass_by(passed);
+	cache_pass_by(wanted);
+	use(cache, 2, &source);
+	cache_release(passed);
+	cache_release(wanted);
+	ck_assert(!has(cache, 1) && has(cache, 2));
+	ck_assert_int_eq(destroyed, 1);
+	ck_assert_uint_lt(cache_stats(cache).bytes, 2 * (size_t)UNIT_BYTES);
+}
+END_TEST
+
 START_TEST(a_value_that_can_never_fit_pushes_nothing_out)
 {
 	SCOPED(cache_end) struct cache *cache = new_cache(3, 0);
@@ -252,6 +270,7 @@ Suite *test_suite(void)
 		(const TTest *[]){
 			evicts_the_least_recently_used_by_bytes,
 			a_value_that_can_never_fit_pushes_nothing_out,
+			a_value_that_is_passed_by_goes_unless_it_is_wanted_again,
 			expires_from_the_last_use,
 			a_held_value_outlives_eviction_and_invalidation,
 			invalidates_one_or_all, keeps_no_failure,
