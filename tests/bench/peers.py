@@ -27,6 +27,19 @@ def polars_changes(metadata: str, old_id: int, new_id: int) -> int:
     return sum(a.join(b, on=a.columns, how="anti", nulls_equal=True).height for a, b in sides)
 
 
+def polars_trend(metadata: str, ids: list[int]) -> int:
+    """The rows of those snapshots, added up."""
+    table, value = StaticTable.from_metadata(metadata), polars.col("value")
+    figures = {
+        "nulls": value.null_count(),
+        "min": value.min(),
+        "max": value.max(),
+        "sum": value.sum(),
+    }
+    scans = (polars.scan_iceberg(table, snapshot_id=i) for i in ids)
+    return sum(int(scan.select(polars.len(), **figures).collect()["len"][0]) for scan in scans)
+
+
 def duckdb_copy(sink: str, files: list[str], file_format: str) -> int:
     settings = f"FORMAT {file_format}, USE_TMP_FILE false"  # or it may rename a file to `sink`
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
