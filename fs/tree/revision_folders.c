@@ -219,12 +219,17 @@ static int find_log(const struct visit *visit, struct node *child,
 		    struct error *err)
 {
 	const struct snapshot *except = NULL, *last;
+	int rc = strstr(child->name, "..") ?
+			 resolve_pair(visit->now, child->name, &except, &last,
+				      err) :
+			 revision_resolve(visit->now, span_of(child->name),
+					  &last, err);
 
-	if (strstr(child->name, ".."))
-		TRY(resolve_pair(visit->now, child->name, &except, &last, err));
-	else
-		TRY(revision_resolve(visit->now, span_of(child->name), &last,
-				     err));
+	if (rc == -ENOENT && strstr(child->name, "..."))
+		return error_set(err, rc,
+				 "a log takes two dots: A..B already starts "
+				 "where the two forked");
+	TRY(rc);
 	child->kind = &log_kind;
 	TRY(bind_range(visit, child, except, last, err));
 	child->subject.is_diff = false;

@@ -111,12 +111,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED(string_release) char *text = strndup((const char *)data, size);
 	SCOPED(selection_release) const struct selection *filtered = NULL;
 	SCOPED(selection_release) const struct selection *selected = NULL;
+	SCOPED(selection_release) const struct selection *keyed = NULL;
 
 	if (!text ||
 	    (!table.metadata &&
 	     !fuzz_table_open(&table, SPAN(metadata), SPAN(""), SPAN(""))))
 		abort();
 	bind(&selected, STEP_SELECT, text);
+	bind(&keyed, STEP_KEY, text);
 	bind(&filtered, STEP_WHERE, text);
 	if (filtered)
 		check_filter(filtered->filter);

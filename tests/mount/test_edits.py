@@ -7,8 +7,10 @@ import pytest
 
 from support import bag, cat, edits, list_of, refusal, struct, tsv
 from support.mounting import wait_until
+from support.schema import described
 from support.upserts import COLUMNS, stream
 
+ROW_ID = 2147483540
 ORDERS = {"id": "long", "status": "string", "ship": struct({"city": "string", "zip": "int"})}
 OSLO, ROME = {"city": "Oslo", "zip": 1}, {"city": "Rome", "zip": 1}
 
@@ -174,18 +176,23 @@ def test_an_update_that_text_hides_still_has_a_line(orders):
 
 def test_row_ids_are_a_key(make_table):
     table = make_table({"n": "int"}, version=3)
-    first = table.append([(7,), (7,)])
-    table.commit([table.data_file([(8,)])], first.added)
-    assert lines(cat(table, "key/_row_id/edits.tsv")) == [
-        f"{change} {row}"
-        for change, row in [
-            ("INSERT", 0),
-            ("INSERT", 1),
-            ("DELETE", 0),
-            ("DELETE", 1),
-            ("INSERT", 2),
-        ]
-    ]
+    first = table.append([(7,), (7,), (7,)])
+    lineage = struct(_row_id=described("long", id=ROW_ID))
+    schema = {"type": "struct", "fields": table.schema["fields"] + lineage["fields"]}
+    rows = [{1: 7, ROW_ID: 0}, {1: 8, ROW_ID: 2}, {1: 7}]
+    table.commit([table.write_file("data", schema, rows, (), {})], first.added)
+    edited = cat(table, "current/changes/key/_row_id/edits.tsv")
+    assert lines(edited) == ["DELETE 1", "UPDATE 2 n 7 8", "INSERT 5"]
+
+
+def test_rows_without_ids_are_not_the_same_row(make_table):
+    table = make_table({"n": "int"})
+    table.append([(1,)])
+    replace_rows(table, [(2,)])
+    table.publish(format_version=3, next_row_id=0)
+    folder = "current/changes/key/_row_id"
+    assert lines(cat(table, f"{folder}/edits.tsv")) == ["DELETE \\N", "INSERT \\N"]
+    assert cat(table, f"{folder}/rows.csv") == b"_change_type,n,_row_id\nDELETE,1,\nINSERT,2,\n"
 
 
 @pytest.mark.parametrize(
@@ -239,6 +246,15 @@ def test_one_key_costs_the_files_that_may_hold_it(make_table, mount):
     m = mount(stream(make_table(COLUMNS), commits=30, new_keys=10))
     cost = m.cost(m.read, "where/id=155/key/id/edits.tsv")
     assert (cost["data_files_scanned"], cost["bytes_spilled"]) == (1, 0)
+
+
+def test_a_key_over_deletes_that_are_read_in_batches(make_table, mount):
+    table = make_table(COLUMNS)
+    table.append([(n, 0, "") for n in range(2000)])
+    table.commit([table.equality_deletes(["id"], [(n,) for n in range(1, 2000)])])
+    table.expire(table.current.parent)
+    rows = mount(table, "memory=32K").jsonl("key/id/changelog.jsonl")
+    assert [(row["_change_type"], row["id"]) for row in rows] == [("INSERT", 0)]
 
 
 def test_many_edits_spill_and_can_be_read_from_anywhere(make_table, mount):

@@ -38,6 +38,7 @@ def test_log_is_an_ancestry(forked, mount):
     assert m.tsv("log/main..main~1/snapshots.tsv") == m.tsv("log/main..main/trend.tsv") == []
     assert "rows.csv" not in m.ls("log/main") + m.ls("log/main/limit/1")
     m.fails("log/main..nope/changelog.csv", "'nope': no such revision", code=errno.ENOENT)
+    m.fails("log/main...audit/changelog.csv", "a log takes two dots", code=errno.ENOENT)
 
 
 def test_log_is_under_its_last_commit_s_schema(forked):
