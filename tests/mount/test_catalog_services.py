@@ -65,7 +65,7 @@ class TestSharedFiles:
         assert "Nessie shows one commit" in refusal(rest.url, path, options=s3.options)
         assert jsonl(cat(rest.url, ROWS, options=s3.options)) == orders.rows()
 
-    @pytest.mark.parametrize("path", ["health/unreferenced.tsv", "expire/2100-01-01/summary.txt"])
+    @pytest.mark.parametrize("path", ["health/unreferenced.tsv", "expire/2100-01-01/files.tsv"])
     def test_nor_has_a_table_without_gc(self, make_table, path):
         tables = {
             v: make_table({"id": "long"}, properties={"gc.enabled": v}) for v in ("TRUE", "False")
