@@ -1,5 +1,7 @@
 #include "model/manifest/manifest_list.h"
 
+#include <assert.h>
+
 #include "model/base/limits.h"
 #include "model/base/stats.h"
 #include "model/manifest/avro_records.h"
@@ -51,23 +53,36 @@ int64_t manifest_file_live(const int64_t counts[STATUS_KINDS])
 
 static int64_t *number_for(struct manifest_file *file, int32_t id)
 {
-	int64_t *const numbers[] = {
-		[ID_LENGTH - ID_PATH] = &file->length,
-		[ID_SPEC - ID_PATH] = &file->spec_id,
-		[ID_ADDED_SNAPSHOT - ID_PATH] = &file->added_snapshot_id,
-		[ID_ADDED_FILES - ID_PATH] = &file->files[STATUS_ADDED],
-		[ID_EXISTING_FILES - ID_PATH] = &file->files[STATUS_EXISTING],
-		[ID_DELETED_FILES - ID_PATH] = &file->files[STATUS_DELETED],
-		[ID_ADDED_ROWS - ID_PATH] = &file->rows[STATUS_ADDED],
-		[ID_EXISTING_ROWS - ID_PATH] = &file->rows[STATUS_EXISTING],
-		[ID_DELETED_ROWS - ID_PATH] = &file->rows[STATUS_DELETED],
-		[ID_SEQUENCE - ID_PATH] = &file->sequence_number,
-		[ID_MIN_SEQUENCE - ID_PATH] = &file->min_sequence_number,
-		[ID_FIRST_ROW_ID - ID_PATH] = &file->first_row_id,
+	static const size_t offsets[] = {
+		[ID_LENGTH - ID_PATH] = offsetof(struct manifest_file, length),
+		[ID_SPEC - ID_PATH] = offsetof(struct manifest_file, spec_id),
+		[ID_ADDED_SNAPSHOT - ID_PATH] =
+			offsetof(struct manifest_file, added_snapshot_id),
+		[ID_ADDED_FILES - ID_PATH] =
+			offsetof(struct manifest_file, files[STATUS_ADDED]),
+		[ID_EXISTING_FILES - ID_PATH] =
+			offsetof(struct manifest_file, files[STATUS_EXISTING]),
+		[ID_DELETED_FILES - ID_PATH] =
+			offsetof(struct manifest_file, files[STATUS_DELETED]),
+		[ID_ADDED_ROWS - ID_PATH] =
+			offsetof(struct manifest_file, rows[STATUS_ADDED]),
+		[ID_EXISTING_ROWS - ID_PATH] =
+			offsetof(struct manifest_file, rows[STATUS_EXISTING]),
+		[ID_DELETED_ROWS - ID_PATH] =
+			offsetof(struct manifest_file, rows[STATUS_DELETED]),
+		[ID_SEQUENCE - ID_PATH] =
+			offsetof(struct manifest_file, sequence_number),
+		[ID_MIN_SEQUENCE - ID_PATH] =
+			offsetof(struct manifest_file, min_sequence_number),
+		[ID_FIRST_ROW_ID - ID_PATH] =
+			offsetof(struct manifest_file, first_row_id),
 	};
 
-	return id >= ID_PATH && id <= ID_FIRST_ROW_ID ? numbers[id - ID_PATH] :
-							NULL;
+	static_assert(offsetof(struct manifest_file, path) == 0,
+		      "0 is no number");
+	if (id < ID_PATH || id > ID_FIRST_ROW_ID || !offsets[id - ID_PATH])
+		return NULL;
+	return (int64_t *)((char *)file + offsets[id - ID_PATH]);
 }
 
 static int keep_bytes(struct cursor *in, const struct datum_schema *schema,

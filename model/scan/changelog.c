@@ -15,6 +15,7 @@
  */
 #define FIRST_ALLOWANCE_BYTES MIB
 #define GROWTH 8
+#define STRETCHES_IN_MEMORY 4 /* of the largest */
 #define LEAST_STEP_BYTES (2 * KIB)
 /* The budget is to blame once it has made this many read old keys again. */
 #define MANY_STRETCHES 16
@@ -151,7 +152,8 @@ static void leave_no_trace(struct stretch *stretch, const struct loader *loader)
 
 static size_t largest_allowance(const struct changelog *walk)
 {
-	return walk->query.metadata->context->io.env->memory_bytes / 4;
+	return walk->query.metadata->context->io.env->memory_bytes /
+	       STRETCHES_IN_MEMORY;
 }
 
 static int build(void *value, const void *input, struct error *err)
@@ -183,9 +185,9 @@ static int build(void *value, const void *input, struct error *err)
 		TRY(updates_mark(&stretch->scan, loader.walk->query.selection,
 				 err));
 	}
-	if (loader.walk->query.is_one_pass &&
-	    loader.allowance_bytes == largest_allowance(loader.walk) &&
-	    loader.start + stretch->count < loader.walk->commits.count)
+	if (loader.allowance_bytes == largest_allowance(loader.walk) &&
+	    loader.start + stretch->count < loader.walk->commits.count &&
+	    loader.walk->commits.count / stretch->count >= STRETCHES_IN_MEMORY)
 		leave_no_trace(stretch, &loader);
 	scan_count_bytes(&stretch->scan);
 	return 0;

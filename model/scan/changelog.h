@@ -24,8 +24,6 @@ struct changelog_query {
 	 * and so are the rows that a compaction moves.
 	 */
 	bool is_gross;
-	/* What the walk yields is kept, so its plans need not be. */
-	bool is_one_pass;
 };
 
 /* Starts zeroed. */

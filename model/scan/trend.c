@@ -175,7 +175,7 @@ int trend_visit(const struct changelog_query *query,
 	struct changelog_query gross = *query;
 	size_t born = 0, dead = 0;
 
-	gross.is_gross = gross.is_one_pass = true;
+	gross.is_gross = true;
 	TRY(changelog_open(&s.walk, &gross, err));
 	if (s.walk.commits.count * s.columns->child_count >
 	    LIMIT_TREND_BYTES / sizeof(struct column_figures))
