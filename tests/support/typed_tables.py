@@ -61,29 +61,26 @@ def random_row(pick, names, spread):
     return row | {"ship": pick.choice([None, inner, inner]), "tags": pick.choice([None, [], [1]])}
 
 
-def kinds_in(version):
-    return [name for name in KINDS if version >= 3 or name != "fine"]
-
-
 def late_int(version, default):
     return described("int", initial_default=default) if version >= 3 else "int"
 
 
-def typed_table(folder, pick, version=3):
+def typed_table(folder, pick, version=3, kinds=tuple(KINDS), unpartitioned=()):
     """Each commit draws on a few values of each column, so that bounds can prune."""
-    names = pick.sample(kinds_in(version), 5)
+    names = pick.sample(kinds, 5)
     columns = {name: KINDS[name][0] for name in names}
     is_nested = pick.random() < 0.4
     if is_nested:
         columns |= {"ship": struct(city="string", zip="int"), "tags": list_of("int")}
-    table = Table(folder, columns, random_spec(pick, names), version)
+    sources = [name for name in names if name not in unpartitioned]
+    table = Table(folder, columns, random_spec(pick, sources), version)
     with table.transaction():
         for commit in range(8):
             spread = {name: pick.sample(KINDS[name][1], 2) for name in names}
             table.file_format = "avro" if is_nested else pick.choice(["parquet", "avro"])
             table.append([random_row(pick, names, spread) for _ in range(6)])
             if commit % 2:
-                table.set_spec(random_spec(pick, names))
+                table.set_spec(random_spec(pick, sources))
             if commit == 3:
                 table.add_column("late", late_int(version, 5))
             if commit == 3 and is_nested:
