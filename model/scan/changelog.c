@@ -16,6 +16,7 @@
 #define FIRST_ALLOWANCE_BYTES MIB
 #define GROWTH 8
 #define STRETCHES_IN_MEMORY 4 /* of the largest */
+#define BRIEF_STRETCHES_IN_MEMORY 16
 #define LEAST_STEP_BYTES (2 * KIB)
 /* The budget is to blame once it has made this many read old keys again. */
 #define MANY_STRETCHES 16
@@ -150,10 +151,17 @@ static void leave_no_trace(struct stretch *stretch, const struct loader *loader)
 				pass_by(loader->steps[i].files[change]);
 }
 
-static size_t largest_allowance(const struct changelog *walk)
+static size_t memory_of(const struct changelog *walk)
 {
-	return walk->query.metadata->context->io.env->memory_bytes /
-	       STRETCHES_IN_MEMORY;
+	return walk->query.metadata->context->io.env->memory_bytes;
+}
+
+/* Judges by a stretch that has filled the walk's allowance. */
+static bool outgrows_cache(const struct changelog *walk,
+			   const struct stretch *sample)
+{
+	return walk->commits.count / sample->count * walk->allowance_bytes >=
+	       memory_of(walk);
 }
 
 static int build(void *value, const void *input, struct error *err)
@@ -185,9 +193,10 @@ static int build(void *value, const void *input, struct error *err)
 		TRY(updates_mark(&stretch->scan, loader.walk->query.selection,
 				 err));
 	}
-	if (loader.allowance_bytes == largest_allowance(loader.walk) &&
+	if (loader.allowance_bytes >=
+		    memory_of(loader.walk) / BRIEF_STRETCHES_IN_MEMORY &&
 	    loader.start + stretch->count < loader.walk->commits.count &&
-	    loader.walk->commits.count / stretch->count >= STRETCHES_IN_MEMORY)
+	    outgrows_cache(loader.walk, stretch))
 		leave_no_trace(stretch, &loader);
 	scan_count_bytes(&stretch->scan);
 	return 0;
@@ -218,6 +227,25 @@ static int get_stretch(struct changelog *walk, size_t start, struct error *err)
 	walk->stretch_start = start;
 	return memo_get(table_context_cache(all.context), &kind, key, &loader,
 			&walk->stretch, err);
+}
+
+static bool only_appends(const struct stretch *stretch)
+{
+	for (size_t i = 0; i < stretch->scan.tasks.count; i++)
+		if (stretch->scan.tasks.items[i].change != CHANGE_INSERT)
+			return false;
+	return !stretch->read_old_keys;
+}
+
+/* A long stretch that is neither kept nor saves any reading only takes room. */
+static size_t largest_allowance(const struct changelog *walk)
+{
+	const bool is_brief = walk->stretch &&
+			      outgrows_cache(walk, walk->stretch) &&
+			      only_appends(walk->stretch);
+
+	return memory_of(walk) /
+	       (is_brief ? BRIEF_STRETCHES_IN_MEMORY : STRETCHES_IN_MEMORY);
 }
 
 static void set_allowance(struct changelog *walk, size_t commit)
