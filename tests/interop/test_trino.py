@@ -133,6 +133,50 @@ def test_our_histories(trino, mount, folder, seed):
     check_ours(trino, mount(table), history.pick, table)
 
 
+def test_the_history_of_what_trino_updates(trino, mount, folder):
+    name = folder.name
+    trino.run(
+        f"CREATE TABLE {name} (id bigint, status varchar, amount decimal(9, 2))"
+        f" WITH (location = '{folder.as_uri()}', format_version = 2)"
+    )
+    for statement in (
+        f"INSERT INTO {name} VALUES (1, 'new', 1.50), (2, 'new', 20), (3, 'new', 300)",
+        f"INSERT INTO {name} VALUES (4, 'new', NULL)",
+        f"UPDATE {name} SET status = 'paid' WHERE id IN (1, 4)",
+        f"MERGE INTO {name} t USING (VALUES 1, 2, 3, 5) s(id) ON t.id = s.id"
+        " WHEN MATCHED AND s.id = 1 THEN UPDATE SET status = 'sent', amount = 2"
+        " WHEN MATCHED AND s.id = 2 THEN DELETE"
+        " WHEN MATCHED THEN UPDATE SET status = t.status"
+        " WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'new', -7)",
+        f"ALTER TABLE {name} EXECUTE optimize",
+    ):
+        trino.run(statement)
+    m = mount(folder)
+    trend = m.tsv("select/amount/trend.tsv")
+    ids = [line["snapshot_id"] for line in trend]
+    assert [line["operation"] for line in trend[-3:]] == ["overwrite", "overwrite", "replace"]
+    figures = "count(*), count(*) - count(amount), min(amount), max(amount), sum(amount)"
+    for line in trend:
+        (row,) = trino.run(f"SELECT {figures} FROM {name} FOR VERSION AS OF {line['snapshot_id']}")
+        assert list(line.values())[3:] == ["" if cell is None else str(cell) for cell in row]
+
+    # Each edit is led by how many commits came after it.
+    edited = (list(line.values()) for line in m.tsv("key/id/edits.tsv"))
+    assert sorted(" ".join([str(ids[::-1].index(e[1])), *e[2:]]).strip() for e in edited) == [
+        *("1 DELETE 2", "1 INSERT 5", "1 UPDATE 1 amount 1.50 2.00", "1 UPDATE 1 status paid sent"),
+        *("2 UPDATE 1 status new paid", "2 UPDATE 4 status new paid"),
+        *("3 INSERT 4", "4 INSERT 1", "4 INSERT 2", "4 INSERT 3"),
+    ]
+    assert m.text("current/changes/key/id/count.txt") == "0\n"
+
+    live = m.jsonl("stored/where/_live=true/select/*/rows.jsonl")
+    assert bag(live) == bag(trino.rows(f"SELECT * FROM {name}", m.json("schema.json")["fields"]))
+    versions = m.jsonl("stored/where/id=1/where/_live=false/rows.jsonl")
+    assert sorted(row["status"] for row in versions) == ["new", "paid", "sent"]
+    (deleted,) = m.jsonl("stored/where/id=2/rows.jsonl")
+    assert (deleted["_live"], deleted["_last_snapshot_id"]) == (False, ids[-2])
+
+
 def test_health_s_advice_cures_small_files(trino, folder, tmp_path):
     table, catalog = Table(folder, SIMPLE), Database(tmp_path / "catalog.db")
     table.commit([table.data_file(numbered(n, n + 1)) for n in range(5)])
