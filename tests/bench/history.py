@@ -44,7 +44,7 @@ def clickhouse_trend(table: Path, ids: list[int], rows: int) -> float:
     query = f"select {figures} from icebergLocal('{table}') settings iceberg_snapshot_id = "
     _, *results = clickhouse.run(table, ["select 1", *(f"{query}{i}" for i in ids)], "CSV")
     expect(query, sum(int(text.split(",")[0]) for _, text in results), rows)
-    return sum(seconds for seconds, _ in results)
+    return float(sum(seconds for seconds, _ in results))
 
 
 def first_snapshots(bench: Bench) -> Iterator[Line]:
