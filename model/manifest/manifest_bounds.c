@@ -7,8 +7,9 @@
 
 /* Writers cut bounds to this many characters or bytes unless told otherwise. */
 #define USUAL_CUT 16
-/* As microseconds this is April 1970, and as milliseconds the year 2286. */
-#define LIKELY_MILLIS INT64_C(10000000000000)
+/* Seconds from 1970 to the year 2286, and to 1979. */
+#define LATEST_LIKELY INT64_C(10000000000)
+#define EARLIEST_LIKELY INT64_C(300000000)
 
 struct input {
 	const struct table_context *context;
@@ -50,6 +51,19 @@ static int keep_bytes(struct bounds *bounds, struct arena *arena,
 	return 0;
 }
 
+/*
+ * The bounds of an imported file can be in that file's own unit, which makes
+ * likely times look a thousand times too near to 1970, or too far from it.
+ */
+static bool may_be_in_other_unit(struct type type, const struct bounds *bounds)
+{
+	int128_t seconds = MAX(-bounds->lower.integer, bounds->upper.integer) /
+			   digits_power(type.scale);
+
+	return seconds <= LATEST_LIKELY / 1000 ||
+	       seconds >= EARLIEST_LIKELY * 1000;
+}
+
 /* False if the two bounds, which are both there, may mislead. */
 static bool mend_range(struct type type, const struct manifest_entry *entry,
 		       struct bounds *bounds)
@@ -67,9 +81,7 @@ static bool mend_range(struct type type, const struct manifest_entry *entry,
 		bounds->lower.integer -= digits_power(type.scale - 3);
 		bounds->upper.integer += digits_power(type.scale - 3);
 	}
-	/* The bounds of an imported file can be in that file's own unit. */
-	return bounds->lower.integer < -LIKELY_MILLIS ||
-	       bounds->upper.integer > LIKELY_MILLIS;
+	return !may_be_in_other_unit(type, bounds);
 }
 
 static void note_counts(const struct collector *c,

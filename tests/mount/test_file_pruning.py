@@ -101,10 +101,12 @@ HIGH, LOW = uuid.UUID(int=9 << 124), uuid.UUID(int=1 << 124)
         ("long", 5, binary.pack("<q", 9), binary.pack("<q", 1), "v=5"),
         ("long", 5, b"\1\0\0", b"\1\0\0", "v=5"),
         ("timestamp", 17 * 10**14, *[binary.pack("<q", 17 * 10**11)] * 2, "v=2023"),
+        ("timestamp", 17 * 10**14, *[binary.pack("<q", 17 * 10**17)] * 2, "v=2023"),
+        ("timestamp_ns", 17 * 10**17, *[binary.pack("<q", 17 * 10**14)] * 2, "v=2023"),
     ],
 )
 def test_doubtful_bounds_prune_nothing(make_table, kind, value, lower, upper, text):
-    table = make_table({"id": "int", "v": kind})
+    table = make_table({"id": "int", "v": kind}, version=3)
     table.append([(1, value)], record={"lower_bounds": {2: lower}, "upper_bounds": {2: upper}})
     assert ids(table, text) == [1]
 
