@@ -5,6 +5,7 @@
 #include "model/format/parquet/page.h"
 #include "model/format/parquet/parquet.h"
 #include "model/format/parquet/statistics.h"
+#include "model/format/part_index.h"
 
 #define BIT(number) (1U << (number))
 
@@ -85,19 +86,22 @@ static int carry_statistics(const struct footer *footer,
 		leaf, wanted->type, trust_statistics(footer, leaf->first_leaf),
 		&arena
 	};
+	uint64_t most_nulls = leaf->definition ? chunk->entry_count : 0;
 	struct chunk_summary carried = { .null_count = -1 };
 	struct statistics recorded;
 	struct thrift raw;
+	bool makes_sense;
 
 	chunk_statistics(chunk, &raw);
 	recorded = statistics_parse(&raw, key.trust);
 	TRY(statistics_bounds(&key, &recorded, chunk->entry_count,
 			      &carried.bounds, err));
+	makes_sense = part_index_vet(&carried.bounds, wanted->type);
 	carried.are_exact = recorded.is_max_exact &&
 			    type_held_as(wanted->type) != HELD_BYTES;
 	/* Writers differ on whether an empty list counts as a null. */
-	if (key.trust.null_counts && !leaf->repetition &&
-	    (uint64_t)recorded.null_count <= chunk->entry_count)
+	if (makes_sense && key.trust.null_counts && !leaf->repetition &&
+	    (uint64_t)recorded.null_count <= most_nulls)
 		carried.null_count = recorded.null_count;
 	return loose_chunk_describe(out, wanted, carried, err);
 }

@@ -35,23 +35,28 @@ int part_index_new(struct part_index **out, const struct reader *reader,
 	return 0;
 }
 
-/* Applies the rules that hold for every format. */
-static void vet(struct bounds *bounds, struct type type)
+static bool contradicts_itself(const struct bounds *bounds, struct type type)
 {
-	bool is_real = type_held_as(type) == HELD_REAL;
-	bool has_both = bounds->has_lower && bounds->has_upper;
+	if (bounds->no_values)
+		return bounds->no_nulls || bounds->has_lower ||
+		       bounds->has_upper;
+	return bounds->has_lower && bounds->has_upper &&
+	       value_compare(type, bounds->lower, bounds->upper) > 0;
+}
+
+bool part_index_vet(struct bounds *bounds, struct type type)
+{
+	bool is_real = type_held_as(type) == HELD_REAL, makes_sense;
 
 	/* A NaN that got into one bound may have upset the other. */
-	if (is_real && (!has_both || isnan(bounds->lower.real) ||
-			isnan(bounds->upper.real)))
+	if (is_real && (!bounds->has_lower || !bounds->has_upper ||
+			isnan(bounds->lower.real) || isnan(bounds->upper.real)))
 		bounds->has_lower = bounds->has_upper = bounds->no_nans = false;
-	else if (has_both &&
-		 value_compare(type, bounds->lower, bounds->upper) > 0)
-		*bounds = (struct bounds){ 0 };
-	if (bounds->no_values &&
-	    (bounds->no_nulls || bounds->has_lower || bounds->has_upper))
+	makes_sense = !contradicts_itself(bounds, type);
+	if (!makes_sense)
 		*bounds = (struct bounds){ 0 };
 	bounds->no_nans |= !is_real;
+	return makes_sense;
 }
 
 int part_index_bounds(struct part_index *index, const struct projection *column,
@@ -63,7 +68,7 @@ int part_index_bounds(struct part_index *index, const struct projection *column,
 	rc = ops_of(index)->bounds(index, column, out, err);
 	if (rc < 0)
 		*out = (struct bounds){ 0 };
-	vet(out, column->field->type);
+	part_index_vet(out, column->field->type);
 	return is_flaw(rc) ? 0 : rc;
 }
 
@@ -77,7 +82,7 @@ int part_index_pages(struct part_index *index, const struct projection *column,
 	for (size_t i = 0; i < out->count; i++) {
 		fits &= out->items[i].rows.begin == row;
 		row = out->items[i].rows.end;
-		vet(&out->items[i].bounds, column->field->type);
+		part_index_vet(&out->items[i].bounds, column->field->type);
 	}
 	if (!fits || row != index->rows.end)
 		out->count = 0;

@@ -51,6 +51,12 @@ struct part_index_ops {
 		    struct row_ranges *out, struct error *err);
 };
 
+/*
+ * Applies the rules that hold for every format, as the functions below do.
+ * False if the statistics contradict themselves, and so now say nothing.
+ */
+bool part_index_vet(struct bounds *bounds, struct type type);
+
 /* Once, before the reader is shared between threads. */
 MUST_CHECK int part_index_prepare(struct reader *reader, struct error *err);
 

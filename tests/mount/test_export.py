@@ -322,13 +322,15 @@ class TestStatistics:
             ("parquet-mr version 1.9.0", {5: "z", 6: "é"}, None),
             ("parquet-cpp version 1.2.0", {5: "z", 6: "é"}, None),
             ("parquet-mr version 1.13.1", {5: "é", 6: "z"}, ("z", "é")),
+            ("parquet-mr version 1.13.1", {5: "z", 6: "é"}, None),
+            ("parquet-mr version 1.13.1", {3: I64(2), 5: "é", 6: "z"}, None),
         ],
     )
-    def test_those_of_old_writers_are_dropped(self, make_table, writer, statistics, expected):
-        """They compared bytes as signed, and readers know them by a name that is now gone."""
+    def test_doubtful_ones_are_dropped(self, make_table, writer, statistics, expected):
+        """Old writers compared bytes as signed, and readers know them by a name that is gone."""
 
         def edit(footer):
-            footer[4][0][1][0][3][12] = statistics | {3: I64(0)}
+            footer[4][0][1][0][3][12] = {3: I64(0)} | statistics
             footer |= {6: writer, 7: [{1: {}}]}
 
         schema = [forged.column("x", forged.BYTES, annotation={6: 0})]

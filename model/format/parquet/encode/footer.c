@@ -1,7 +1,5 @@
 #include "model/format/parquet/encode/footer.h"
 
-#include <math.h>
-
 #include "model/base/escape.h"
 #include "model/format/parquet/encode/plain.h"
 #include "model/format/parquet/footer.h"
@@ -17,8 +15,7 @@ static bool suits(const struct leaf_type *stored, struct value bound)
 	size_t len;
 
 	if (type_held_as(stored->type) != HELD_BYTES)
-		return type_held_as(stored->type) != HELD_REAL ||
-		       !isnan(bound.real);
+		return true;
 	if (rest.len > BOUND_MAX_BYTES || stored->type.kind == TYPE_GEOMETRY)
 		return false;
 	if (stored->type.kind != TYPE_STRING)
