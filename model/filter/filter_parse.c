@@ -265,12 +265,27 @@ static int parse_is(struct parse *p)
 {
 	if (token_take_keyword(&p->text, "null"))
 		return add_null(p);
+	if (p->predicate.field->type.kind == TYPE_BOOLEAN) {
+		p->decides_null = true; /* so IS NOT TRUE finds nulls too */
+		TRY(need_value(p));
+		return add_member(p);
+	}
 	TRY(expect(p, token_take_keyword(&p->text, "nan"), "NULL or NAN"));
 	p->predicate.matches_nan = true;
 	return type_held_as(p->predicate.field->type) == HELD_REAL ?
 		       0 :
 		       error_question(p->err, "a %s cannot be NaN",
 				      field_type_name(p->predicate.field));
+}
+
+/* In a bare %41 or %bad%, an escape may have been meant as a wildcard. */
+static bool is_unclear_pattern(const struct value_token *token)
+{
+	struct span text = buffer_span(&token->text);
+
+	return token->has_escape &&
+	       (token->has_stray_percent ||
+		(!token->is_quoted && !memchr(text.data, '%', text.len)));
 }
 
 /* The pattern's fixed start gives an interval, by which bounds can prune. */
@@ -283,7 +298,7 @@ static int parse_like(struct parse *p)
 		return error_question(p->err, "LIKE needs a string, not a %s",
 				      field_type_name(p->predicate.field));
 	TRY(need_value(p));
-	if (p->token.has_escape && p->token.has_stray_percent)
+	if (is_unclear_pattern(&p->token))
 		return error_question(p->err,
 				      "without quotes %%XX is a byte, so put "
 				      "the pattern in 'quotes'");

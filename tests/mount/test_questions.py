@@ -103,6 +103,7 @@ def ids(table, path):
         "zip='it''s'": [4],
         "zip like 'http:'%2F%2F'x%'": [3],
         "zip like %1": [1, 2],
+        "zip like %2541": [1, 2],
         "ship.city like '_re'": [5],
         "ship.city>Z": [5],
         "ship.city=null": [2, 3],
@@ -147,6 +148,7 @@ def test_filter(orders, text, expected):
         "where/(id=1": "expected AND, OR or ) at the end",
         "where/id like '1%'": "LIKE needs a string",
         "where/zip like %bad%": "put the pattern in 'quotes'",
+        "where/zip like %41": "put the pattern in 'quotes'",
         "where/id is nan": "a long cannot be NaN",
         "where/score>nan": "NaN has no order",
         "where/tags=a": "a list allows only IS NULL",
@@ -173,6 +175,14 @@ def test_wrong_question_is_einval_and_a_stray_name_is_quiet(orders, mount):
         assert not os.path.lexists(m / stray)
     assert m.errors() == ""
     m.fails("where/regoin=asia/rows.csv", "where/regoin=asia", "'region'", code=errno.EINVAL)
+
+
+def test_is_true_and_is_false_are_never_unknown(make_table):
+    table = make_table({"id": "int", "on": "boolean"})
+    table.append([(1, True), (2, False), (3, None)])
+    expected = {"is true": [1], "IS FALSE": [2], "is not true": [2, 3], "!=true": [2]}
+    assert {text: ids(table, f"where/on {text}") for text in expected} == expected
+    assert b'(NOT ("on" = true) OR "on" IS NULL)' in cat(table, "where/on is not true/query.sql")
 
 
 def test_letter_case_counts_only_where_it_must(make_table):
