@@ -128,6 +128,18 @@ def test_signal_stops_the_work(endless, mount, command, number):
     assert m.errors() == ""
 
 
+@pytest.mark.parametrize("name", ["rows.csv", "count.txt", "rows.parquet"])
+def test_signal_stops_a_search_that_finds_nothing(endless, mount, name):
+    m, path = mount(endless), f"where/name like '%absent%'/{name}"
+    with running("cat", path, cwd=m) as process:
+        wait_until(lambda: m.stats()["values_tested"])
+        assert [line["path"] for line in m.tsv(".icebergfs/activity")] == [path]
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == -signal.SIGINT
+    wait_until(lambda: m.stats()["open_scans"] == 0 and not m.tsv(".icebergfs/activity"))
+    assert m.stats()["values_tested"] < ENDLESS_COPIES * FILE_ROWS // 2
+
+
 def test_mount_answers_beside_many_blocked_callers(endless, mount):
     m = mount(endless)
     with contextlib.ExitStack() as stack:
