@@ -6,9 +6,9 @@
 
 #define STEPS                                                                  \
 	"\nSteps chain in any order: where/A/where/B/select/C/limit/N/. Each " \
-	"folder has\nrows.csv, rows.jsonl, rows.tsv, head.txt, count.txt, "    \
-	"files.tsv and plan.txt.\nIf a name is refused, .icebergfs/errors at " \
-	"the mount's root says why.\n"
+	"folder has\nrows.csv, .jsonl, .tsv and .parquet, head.txt, "          \
+	"count.txt, files.tsv and plan.txt.\nIf a name is refused, "           \
+	".icebergfs/errors at the mount's root says why.\n"
 
 /* Percent-encoded, a name needs no quotes in a shell or in a question. */
 static void put_name(struct buffer *out, const struct field *column)
@@ -92,11 +92,10 @@ static int render_where(const struct subject *subject, struct buffer *out,
 		"region=null\n"
 		"  ts=2026-11 is the whole month, in UTC. %XX is a byte, so / "
 		"is %2F.\n\n"
-		"DuckDB takes a folder id=1..9 for a partition, and gives "
-		"every "
-		"row that text as\n"
-		"its id. Write id==1..9, or pass it "
-		"hive_partitioning=false.\n" STEPS);
+		"DuckDB and ClickHouse take a folder id=1..9 for a partition, "
+		"and overwrite\nevery id. Give DuckDB "
+		"hive_partitioning=false, or write id==1..9; give\nClickHouse "
+		"use_hive_partitioning=0.\n" STEPS);
 	return 0;
 }
 
