@@ -1,6 +1,6 @@
 #include "fs/report/answer.h"
 
-#include "model/scan/scan_count.h"
+#include "model/scan/scan_limit.h"
 #include "model/scan/stored_scan.h"
 
 #define STORED_COLUMNS "_file,_pos,_live,_last_snapshot_id,*"

@@ -9,7 +9,7 @@
 #include "fs/report/scan_text.h"
 #include "model/scan/commit_lengths.h"
 #include "model/scan/merged_pipeline.h"
-#include "model/scan/scan_count.h"
+#include "model/scan/scan_limit.h"
 
 /* Commits that are rendered together. Starts zeroed. */
 struct run {

@@ -50,6 +50,8 @@ extern const struct report table_readme, at_readme, diff_readme, log_readme,
 	stored_readme, expire_readme;
 /* rows.c */
 extern const struct report rows_csv, rows_jsonl, rows_tsv;
+/* rows_parquet.c */
+extern const struct report rows_parquet;
 /* schema.c */
 extern const struct report schema_txt, schema_json, numbered_schema_json;
 /* status.c */

@@ -1,7 +1,6 @@
 /* The files of rows that many folders have, and the questions below them. */
 #include "fs/report/answer.h"
 #include "fs/report/reports.h"
-#include "fs/report/rows_parquet.h"
 #include "fs/tree/kinds.h"
 #include "model/base/jscan.h"
 #include "model/filter/filter_parse.h"

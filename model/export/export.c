@@ -168,8 +168,7 @@ static void builder_release(struct builder *b)
 	buffer_release(&b->text);
 }
 
-/* What is on disk counts in part, or the cache would let such exports pile up.
- */
+/* What is on disk counts in part, lest such exports pile up in the cache. */
 static size_t weigh(struct spill *spill, size_t memory_bytes)
 {
 	buffer_trim(&spill->held);

@@ -9,8 +9,7 @@
 #define PAGE_MAX_BYTES (256 * KIB)
 #define PAGE_MIN_BYTES (4 * KIB)
 
-/* A pass over the rows of a part. Set `reader` as it asks, and zero the rest.
- */
+/* A pass over a part's rows. Set `reader` as it asks, and zero the rest. */
 struct pass {
 	struct part_reader reader;
 	struct part_cursor *cursor; /* in its place, where all rows count */

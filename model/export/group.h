@@ -1,5 +1,4 @@
-/* One part of a data file as a row group: borrowed, encoded, or some of each.
- */
+/* One part of a data file as a row group: borrowed, encoded, or a mixture. */
 #pragma once
 
 #include "model/format/parquet/encode/footer.h"
@@ -22,8 +21,7 @@ MUST_CHECK int group_survey(const struct task_reader *task, size_t part,
 
 struct group_request {
 	const struct target_schema *schema;
-	bool has_change; /* its first column is not the scan's, but the change
-			  */
+	bool has_change;     /* its first column is the change type */
 	struct spill *pages; /* takes what is encoded */
 	const struct task_reader *task;
 	size_t part;

@@ -130,18 +130,22 @@ static bool offers(const struct column_scope *scope, const struct field *ours)
 	       scope->has_lineage;
 }
 
-/* In a diff's header, ours gains underscores until its name is free. */
-static bool names_change_type(const struct column_scope *scope,
-			      struct span name, struct buffer *scratch)
+void column_name_apart(struct buffer *out, const char *name,
+		       const struct field *taken)
 {
 	size_t extra = 0;
 
 	do {
-		scratch->len = 0;
-		buffer_repeat(scratch, '_', extra++);
-		buffer_puts(scratch, "_change_type");
-	} while (!scratch->failed &&
-		 field_child(scope->columns, buffer_text(scratch)));
+		out->len = 0;
+		buffer_repeat(out, '_', extra++);
+		buffer_puts(out, name);
+	} while (!out->failed && field_child(taken, buffer_text(out)));
+}
+
+static bool names_change_type(const struct column_scope *scope,
+			      struct span name, struct buffer *scratch)
+{
+	column_name_apart(scratch, "_change_type", scope->columns);
 	return scope->has_changes && span_equal(name, buffer_span(scratch));
 }
 
@@ -177,8 +181,8 @@ static void search_release(struct search *s)
 	buffer_release(&s->spelled);
 }
 
-int column_find(const struct column_scope *scope, struct span name,
-		struct column_path *out, struct error *err)
+static int find_column(const struct column_scope *scope, struct span name,
+		       struct column_path *out, struct error *err)
 {
 	const size_t last = COUNT_OF(metadata_columns) - 1;
 	SCOPED(search_release)
@@ -199,6 +203,16 @@ int column_find(const struct column_scope *scope, struct span name,
 		return explain(&s, err);
 	*out = s.best;
 	return 0;
+}
+
+int column_take(const struct column_scope *scope, struct span *text,
+		struct column_path *out, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer name = { 0 };
+	int found = token_take_name(text, &name, err);
+
+	TRY(found ? found : token_expected(*text, "a column", err));
+	return find_column(scope, buffer_span(&name), out, err);
 }
 
 static struct field struct_of(struct field *children, size_t count)
@@ -280,16 +294,4 @@ void column_list_release(struct column_list *list)
 {
 	vector_release(&list->flat_fields);
 	vector_release(&list->nested_fields);
-}
-
-void column_name_apart(struct buffer *out, const char *name,
-		       const struct field *taken)
-{
-	size_t extra = 0;
-
-	do {
-		out->len = 0;
-		buffer_repeat(out, '_', extra++);
-		buffer_puts(out, name);
-	} while (!out->failed && field_child(taken, buffer_text(out)));
 }

@@ -51,8 +51,8 @@ column_path_end(const struct column_path *path)
 	return path->steps[path->depth - 1];
 }
 
-/* `name` is as token_take_name() gives it. An error names the nearest. */
-MUST_CHECK int column_find(const struct column_scope *scope, struct span name,
+/* Takes a name from the front of `text`. An error names the nearest column. */
+MUST_CHECK int column_take(const struct column_scope *scope, struct span *text,
 			   struct column_path *out, struct error *err);
 
 /* Some columns, from any depth, side by side. */

@@ -66,8 +66,7 @@ static inline struct interval interval_of(struct value lower,
 				  { JUST_ABOVE, upper } };
 }
 
-/* The edge above all that starts with `prefix`. It uses `prefix.len` of room.
- */
+/* The edge above all that starts with `prefix`. `room` must hold a copy. */
 struct edge edge_above_prefix(struct span prefix, char *room);
 
 bool interval_is_point(struct type type, const struct interval *interval);

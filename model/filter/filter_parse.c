@@ -25,7 +25,6 @@ struct parse {
 	struct filter_parser *parser;
 	struct span text; /* what is left */
 	int depth;
-	struct buffer name;
 	struct value_token token;
 	struct error *err;
 
@@ -43,7 +42,6 @@ static int parse_disjunction(struct parse *p, bool negated,
 
 static void parse_release(struct parse *p)
 {
-	buffer_release(&p->name);
 	value_token_release(&p->token);
 	vector_release(&p->intervals);
 }
@@ -346,11 +344,7 @@ static int parse_test(struct parse *p, bool *negated)
 
 static int take_column(struct parse *p, struct column_path *path)
 {
-	int found = token_take_name(&p->text, &p->name, p->err);
-
-	TRY(found);
-	TRY(expect(p, found, "a column"));
-	TRY(column_find(p->parser->scope, buffer_span(&p->name), path, p->err));
+	TRY(column_take(p->parser->scope, &p->text, path, p->err));
 	p->predicate.field = column_path_end(path);
 	return 0;
 }
@@ -359,6 +353,10 @@ static int take_column(struct parse *p, struct column_path *path)
 static int parse_mirrored(struct parse *p, struct span text,
 			  struct column_path *path, bool *negated)
 {
+	static const enum comparison mirrored[] = {
+		[EQUAL] = EQUAL,      [UNEQUAL] = UNEQUAL,  [LESS] = GREATER,
+		[AT_MOST] = AT_LEAST, [AT_LEAST] = AT_MOST, [GREATER] = LESS,
+	};
 	const struct error first_problem = *p->err;
 	enum comparison comparison;
 	struct span value = span_trim(text), rest;
@@ -381,9 +379,7 @@ static int parse_mirrored(struct parse *p, struct span text,
 	rest = p->text;
 	p->text = value;
 	*negated ^= comparison == UNEQUAL;
-	TRY(parse_comparison(p, comparison < LESS ?
-					comparison :
-					LESS + GREATER - comparison));
+	TRY(parse_comparison(p, mirrored[comparison]));
 	p->text = rest;
 	return 1;
 }
@@ -446,8 +442,7 @@ static int check_change_type(const struct parse *p, struct span name)
 				      "UPDATE_BEFORE or UPDATE_AFTER");
 }
 
-/* The change type is the same for a whole side of a diff, so it is a constant.
- */
+/* For a whole side of a diff, the change type is a constant. */
 static int settle_change_type(struct parse *p, struct expression **out)
 {
 	const char *assumed = p->parser->change_type;

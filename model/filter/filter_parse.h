@@ -1,5 +1,4 @@
-/* From the text of a filter to an expression. docs/questions.md has the forms.
- */
+/* From a filter's text to an expression. docs/questions.md has the forms. */
 #pragma once
 
 #include "model/filter/column_name.h"

@@ -64,16 +64,6 @@ uint64_t question_limit(const struct question *question)
 	return least;
 }
 
-static int take_column(const struct binder *b, struct span *text,
-		       struct column_path *out, struct error *err)
-{
-	SCOPED(buffer_release) struct buffer name = { 0 };
-	int found = token_take_name(text, &name, err);
-
-	TRY(found ? found : token_expected(*text, "a column", err));
-	return column_find(&b->scope, buffer_span(&name), out, err);
-}
-
 /* Has `take` take each of some columns, which have commas between them. */
 static int bind_list(struct binder *b, struct span text,
 		     int (*take)(struct binder *b, struct span *text,
@@ -99,7 +89,7 @@ static int select_column(struct binder *b, struct span *text, struct error *err)
 	if (token_take_symbol(text, "*"))
 		return column_list_add_all(&b->selection->columns,
 					   b->scope.columns, err);
-	TRY(take_column(b, text, &path, err));
+	TRY(column_take(&b->scope, text, &path, err));
 	/* Wherever there is a change type, it leads the row already. */
 	if (column_path_end(&path)->id == COLUMN_CHANGE_TYPE)
 		return 0;
@@ -134,7 +124,7 @@ static int key_column(struct binder *b, struct span *text, struct error *err)
 {
 	struct column_path path;
 
-	TRY(take_column(b, text, &path, err));
+	TRY(column_take(&b->scope, text, &path, err));
 	if (column_path_end(&path)->id == COLUMN_CHANGE_TYPE)
 		return error_question(err, "_change_type cannot be in a key, "
 					   "since the key is what decides it");

@@ -32,8 +32,8 @@ struct part_index {
 
 /* Each fills an empty `out`, as the function of that name below does. */
 struct part_index_ops {
-	size_t index_bytes; /* of the format's own struct, which starts with
-			       ours */
+	/* The size of the format's own struct, which starts with ours. */
+	size_t index_bytes;
 	/* Optional. Reads what the file keeps apart from its footer. */
 	int (*prepare)(struct reader *reader, struct error *err);
 	void (*release)(struct part_index *index); /* optional */

@@ -33,6 +33,7 @@ sources += files(
   'row_view.c',
   'scan.c',
   'scan_count.c',
+  'scan_limit.c',
   'shared_tasks.c',
   'spool.c',
   'step.c',

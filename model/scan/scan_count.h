@@ -13,10 +13,3 @@ MUST_CHECK int scan_visit_positions(const struct scan *scan,
 						 size_t count,
 						 struct error *err),
 				    void *context, struct error *err);
-
-/*
- * Replaces the hold in *scan by one on a plan of at most its first `limit`
- * rows, whose `row_count` is known. NO_LIMIT leaves it as it is.
- */
-MUST_CHECK int scan_limit(const struct scan **scan, uint64_t limit,
-			  struct error *err);

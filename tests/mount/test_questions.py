@@ -68,6 +68,7 @@ def ids(table, path):
         "id=..1,5": [1, 5],
         "id=4..2": [],
         "3 < id": [4, 5],
+        "2 <= id and 4 > id and 3 >= id and 3 != id": [2],
         "id not between 2 and 4 and qty>0 or id=3": [1, 3],
         "not (qty>1 or region=asia)": [],
         "ts=2026-11": [2, 3, 4],

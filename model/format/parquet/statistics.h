@@ -14,8 +14,7 @@ struct statistics_key {
 
 /* What a chunk or a page records. Counts are -1 if it does not. */
 struct statistics {
-	struct span min,
-		max; /* `data` is NULL if absent or not to be trusted */
+	struct span min, max; /* NULL if absent or not to be trusted */
 	bool is_max_exact;
 	int64_t null_count, nan_count;
 };

@@ -173,7 +173,7 @@ int chunk_writer_add(struct chunk_writer *w, const struct entries *entries,
 
 int chunk_writer_finish(struct chunk_writer *w, struct error *err)
 {
-	struct chunk_summary statistics = {
+	struct chunk_summary summary = {
 		.bounds = plain_bounds(&w->plain),
 		.are_exact = true,
 		.null_count = (int64_t)(w->chunk->entry_count - w->value_count),
@@ -183,7 +183,7 @@ int chunk_writer_finish(struct chunk_writer *w, struct error *err)
 	if (w->chunk->encodings >> ENCODING_DICTIONARY & 1)
 		TRY(write_dictionary_page(w, err));
 	return loose_chunk_describe(w->chunk, &w->plain.leaf->origin.stored,
-				    statistics, err);
+				    summary, err);
 }
 
 void chunk_writer_release(struct chunk_writer *w)

@@ -20,8 +20,7 @@ struct entries {
 	size_t slot_count;
 };
 
-/* What the chunks of a row group share. Set the first two, and zero the rest.
- */
+/* What a row group's chunks share. Set the first two, and zero the rest. */
 struct page_sink {
 	struct spill *spill;
 	size_t page_bytes; /* at which a page is cut */

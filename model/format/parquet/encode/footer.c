@@ -27,15 +27,15 @@ static bool suits(const struct leaf_type *stored, struct value bound)
 
 int loose_chunk_describe(struct loose_chunk *chunk,
 			 const struct leaf_type *stored,
-			 struct chunk_summary statistics, struct error *err)
+			 struct chunk_summary summary, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer lower = { 0 };
 	SCOPED(buffer_release) struct buffer upper = { 0 };
 	struct thrift_writer w = { &chunk->statistics };
-	struct bounds bounds = statistics.bounds;
+	struct bounds bounds = summary.bounds;
 
-	if (statistics.null_count >= 0)
-		thrift_put_i64(&w, NULL_COUNT, (uint64_t)statistics.null_count);
+	if (summary.null_count >= 0)
+		thrift_put_i64(&w, NULL_COUNT, (uint64_t)summary.null_count);
 	if (bounds.has_lower && bounds.has_upper &&
 	    suits(stored, bounds.lower) && suits(stored, bounds.upper)) {
 		/* A bound of zero has to take in both zeros. */
@@ -47,8 +47,8 @@ int loose_chunk_describe(struct loose_chunk *chunk,
 		plain_put_bound(&upper, stored, bounds.upper);
 		thrift_put_string(&w, MAX_VALUE, buffer_span(&upper));
 		thrift_put_string(&w, MIN_VALUE, buffer_span(&lower));
-		thrift_put_bool(&w, IS_MAX_EXACT, statistics.are_exact);
-		thrift_put_bool(&w, IS_MIN_EXACT, statistics.are_exact);
+		thrift_put_bool(&w, IS_MAX_EXACT, summary.are_exact);
+		thrift_put_bool(&w, IS_MIN_EXACT, summary.are_exact);
 	}
 	thrift_end(&w);
 	chunk->statistics.failed |= lower.failed || upper.failed;

@@ -33,7 +33,7 @@ struct chunk_summary {
 
 MUST_CHECK int loose_chunk_describe(struct loose_chunk *chunk,
 				    const struct leaf_type *stored,
-				    struct chunk_summary statistics,
+				    struct chunk_summary summary,
 				    struct error *err);
 void loose_chunk_release(struct loose_chunk *chunk);
 

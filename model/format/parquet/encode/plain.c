@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-struct selection {
+/* Some slots of a column. */
+struct picked {
 	const struct column *column;
 	const uint32_t *slots;
 	size_t count; /* at least 1 */
@@ -50,8 +51,8 @@ static int note_integers(struct plain_writer *w, int128_t least,
 }
 
 /* Each store is of a whole word, and the next covers what was too much. */
-static int put_integers(struct plain_writer *w, struct selection in,
-			size_t width, char *restrict out, struct error *err)
+static int put_integers(struct plain_writer *w, struct picked in, size_t width,
+			char *restrict out, struct error *err)
 {
 	const int64_t *values = buffer_items(&in.column->values);
 	int64_t least = INT64_MAX, greatest = INT64_MIN;
@@ -66,7 +67,7 @@ static int put_integers(struct plain_writer *w, struct selection in,
 	return note_integers(w, least, greatest, err);
 }
 
-static int put_decimals(struct plain_writer *w, struct selection in,
+static int put_decimals(struct plain_writer *w, struct picked in,
 			char *restrict out, struct error *err)
 {
 	const struct leaf_type stored = w->leaf->origin.stored;
@@ -86,7 +87,7 @@ static int put_decimals(struct plain_writer *w, struct selection in,
 	return note_integers(w, least, greatest, err);
 }
 
-static void put_reals(struct plain_writer *w, struct selection in,
+static void put_reals(struct plain_writer *w, struct picked in,
 		      char *restrict out)
 {
 	const double *values = buffer_items(&in.column->values);
@@ -141,7 +142,7 @@ static inline uint64_t prefix_of(struct span bytes)
 	return __builtin_bswap64(word);
 }
 
-static void note_arrays(struct plain_writer *w, struct selection in)
+static void note_arrays(struct plain_writer *w, struct picked in)
 {
 	struct span least = column_span(in.column, in.slots[0]);
 	struct span greatest = least;
@@ -167,7 +168,7 @@ static void note_arrays(struct plain_writer *w, struct selection in)
 		keep_bound(w, &w->greatest_bytes, greatest);
 }
 
-static int put_arrays(struct plain_writer *w, struct selection in,
+static int put_arrays(struct plain_writer *w, struct picked in,
 		      struct buffer *out, struct error *err)
 {
 	uint32_t width = w->leaf->origin.stored.width;
@@ -207,7 +208,7 @@ static int put_arrays(struct plain_writer *w, struct selection in,
 	return buffer_check(&w->greatest_bytes, err);
 }
 
-static int put_numbers(struct plain_writer *w, struct selection in,
+static int put_numbers(struct plain_writer *w, struct picked in,
 		       struct buffer *out, struct error *err)
 {
 	const struct leaf_type *stored = &w->leaf->origin.stored;
@@ -228,7 +229,7 @@ int plain_put(struct plain_writer *w, const struct column *column,
 	      const uint32_t *slots, size_t count, struct buffer *out,
 	      struct error *err)
 {
-	struct selection in = { column, slots, count };
+	struct picked in = { column, slots, count };
 
 	if (!count)
 		return 0;

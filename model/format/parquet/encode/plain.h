@@ -1,5 +1,4 @@
-/* From values as columns hold them to the PLAIN encoding, noting their range.
- */
+/* From a column's values to the PLAIN encoding, noting their range. */
 #pragma once
 
 #include "model/format/parquet/encode/schema.h"

@@ -1,5 +1,4 @@
-/* The schema of a file that we write: how each of Iceberg's fields is stored.
- */
+/* The schema of a file that we write: how each Iceberg field is stored. */
 #pragma once
 
 #include <stdatomic.h>
@@ -25,8 +24,7 @@ struct target {
 	struct target *children;
 	size_t child_count; /* 0 for a leaf */
 
-	/* Optional, for a decimal: how the files that it comes from store it.
-	 */
+	/* Optional, for a decimal: how the data files store it. */
 	struct leaf_type usual;
 	unsigned granted;    /* concessions */
 	atomic_uint demands; /* those that rows have been found to need */

@@ -1,6 +1,0 @@
-/* rows.parquet. */
-#pragma once
-
-#include "fs/report/report.h"
-
-extern const struct report rows_parquet;
