@@ -222,5 +222,5 @@ void table_unref(struct table *table)
 
 struct identifier table_identifier(const struct table *table)
 {
-	return table->name;
+	return table ? table->name : (struct identifier){ 0 };
 }

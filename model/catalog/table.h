@@ -17,7 +17,7 @@ MUST_CHECK int table_new(struct table **out, struct table_source *source,
 MUST_CHECK int table_new_named(struct table **out, struct catalog *catalog,
 			       struct identifier name, struct error *err);
 
-/* Its name in its catalog; of no levels if it was named by a location. */
+/* Its name in its catalog; of no levels if it has no catalog, or is NULL. */
 struct identifier table_identifier(const struct table *table);
 
 /* A reference to the version on show. */
