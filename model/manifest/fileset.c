@@ -1,9 +1,9 @@
 #include "model/manifest/fileset.h"
 
 #include "model/base/stats.h"
-#include "model/io/location.h"
 #include "model/manifest/file_pruning.h"
 #include "model/manifest/multiset.h"
+#include "model/manifest/partition_runs.h"
 #include "model/manifest/shortfall.h"
 
 static const struct filter *pruning_filter(const struct fileset_query *query)
@@ -152,29 +152,38 @@ int fileset_add(struct fileset *set, const struct manifest_entry *entry,
 	return vector_add(&set->entries, err, entry);
 }
 
+/* `marks` is optional, and has a zero for each entry that is pruned. */
+static int add_run(struct fileset *set, const struct manifest *manifest,
+		   struct entry_run run, const char *marks,
+		   struct multiset *others, struct error *err)
+{
+	for (size_t i = run.start; i < run.end; i++) {
+		const struct manifest_entry *entry =
+			&manifest->entries.items[i];
+
+		if (!multiset_take_entry(others, entry) && (!marks || marks[i]))
+			TRY(fileset_add(set, entry, err));
+	}
+	return 0;
+}
+
 static int add_files(struct fileset *set, const struct fileset_query *query,
 		     struct error *err)
 {
 	SCOPED(kept_files_release) struct kept_files kept = { 0 };
 	SCOPED(multiset_release) struct multiset others = { 0 };
-	struct span partition = span_of(query->partition);
+	SCOPED(vector_release) struct entry_runs runs = { 0 };
 
 	TRY(load_manifests(set, query, &kept, &others, err));
 	for (size_t i = 0; i < set->group.files.count; i++) {
 		const struct manifest *manifest = set->group.manifests[i];
+		const char *marks = kept.marks ? kept.marks[i].data : NULL;
 
-		for (size_t k = 0; k < manifest->entries.count; k++) {
-			const struct manifest_entry *entry =
-				&manifest->entries.items[k];
-
-			if ((partition.len &&
-			     !location_within(entry->partition->path, partition,
-					      NULL)) ||
-			    multiset_take_entry(&others, entry) ||
-			    (kept.marks && !kept.marks[i].data[k]))
-				continue;
-			TRY(fileset_add(set, entry, err));
-		}
+		TRY(partition_runs_find(query->context, manifest,
+					span_of(query->partition), &runs, err));
+		for (size_t k = 0; k < runs.count; k++)
+			TRY(add_run(set, manifest, runs.items[k], marks,
+				    &others, err));
 	}
 	return 0;
 }

@@ -11,6 +11,7 @@ sources += files(
   'manifest_list.c',
   'manifest_names.c',
   'multiset.c',
+  'partition_runs.c',
   'partition_tuple.c',
   'shortfall.c',
 )

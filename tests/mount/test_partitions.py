@@ -79,6 +79,22 @@ def test_every_level_shows_its_subtree(make_table, mount):
         m.fails(f"current/partitions/{absent}", code=errno.ENOENT, action=m.ls)
 
 
+def test_partitions_that_interleave_in_a_large_manifest_keep_its_order(make_table, mount):
+    """Some names begin with others, and "-" sorts before the "/" of a further step."""
+    regions = ["b", "a-b", "a", "ab", "a", "a"]
+    table = make_table(REGIONAL, ["region", ("truncate[10]", "id", "tens")])
+    rows = [(number * 7 % 30, regions[number % len(regions)]) for number in range(70)]
+    table.commit([file for row in rows for file in table.data_files([row])])
+    m = mount(table)
+    for region in set(regions):
+        wanted = [row for row in table.rows() if row["region"] == region]
+        assert m.jsonl(f"current/partitions/region={region}/rows.jsonl") == wanted
+        found = m.jsonl(f"current/partitions/region={region}/tens=10/rows.jsonl")
+        assert found == [row for row in wanted if row["id"] // 10 == 1]
+    for absent in ("region=", "region=a-", "region=a/tens=1", "region=c"):
+        m.fails(f"current/partitions/{absent}", code=errno.ENOENT, action=m.ls)
+
+
 def test_partitions_tsv_counts_data_and_deletes(make_table, mount):
     table = make_table(REGIONAL, ["region"])
     east, west = table.append([(1, "east"), (2, "east"), (3, "east"), (4, "west")]).added
