@@ -26,6 +26,7 @@
 #include "model/scan/pipeline.h"
 
 #include <assert.h>
+#include <malloc.h>
 #include <sched.h>
 
 #include "model/base/cancel.h"
@@ -44,6 +45,9 @@
 #define WEIGHT_PER_CREDIT 8
 /* The most that storage reads ahead for one part. */
 #define PART_WEIGHT_BYTES (32 * MIB)
+/* Guesses: a column's page and dictionary, and how much a file unpacks. */
+#define COLUMN_BYTES (32 * KIB)
+#define UNPACKING 4
 #define REMOTE_THREADS 16
 /* A thread ends after this long without work. */
 #define LINGER_MS 200
@@ -147,11 +151,23 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 		pthread_cond_signal(&p->progress);
 }
 
-/* The most that a part of the task can hold in memory. */
+static uint64_t file_bytes(const struct pipeline *p, size_t task)
+{
+	return (uint64_t)p->scan->tasks.items[task].entry->size_bytes;
+}
+
+/* The most of its file that a part of the task holds as it is stored. */
 static size_t weight_of(const struct pipeline *p, size_t task)
 {
-	return MIN((uint64_t)p->scan->tasks.items[task].entry->size_bytes,
-		   PART_WEIGHT_BYTES);
+	return MIN(file_bytes(p, task), PART_WEIGHT_BYTES);
+}
+
+/* About what it holds unpacked, which matters with thousands of columns. */
+static size_t unpacked_bytes(const struct pipeline *p, size_t task)
+{
+	return MIN(p->scan->wanted.child_count * COLUMN_BYTES / UNPACKING,
+		   file_bytes(p, task)) *
+	       UNPACKING;
 }
 
 /* Adds a part at *link: for the next part of `before`, or for the next task. */
@@ -188,6 +204,7 @@ static struct open_part *add_part(struct pipeline *p, struct open_part **link,
 static bool has_room(const struct pipeline *p, size_t task)
 {
 	size_t count = 0, open = 0, weight = weight_of(p, task);
+	size_t share = budget_share(BUDGET_FETCHED_BYTES);
 
 	if (weight > budget_left(BUDGET_FETCHED_BYTES))
 		return false;
@@ -197,8 +214,8 @@ static bool has_room(const struct pipeline *p, size_t task)
 		weight += part->finished ? 0 : part->weight;
 	}
 	return count < p->max_parts && open < p->max_threads &&
-	       weight <= p->credit * WEIGHT_PER_CREDIT &&
-	       weight <= budget_share(BUDGET_FETCHED_BYTES);
+	       weight <= p->credit * WEIGHT_PER_CREDIT && weight <= share &&
+	       (open + 1) * unpacked_bytes(p, task) <= share;
 }
 
 /* The earliest part that can go on. The first has a budget of its own. */
@@ -295,6 +312,9 @@ static void drop_first_part(struct pipeline *p)
 	budget_give(BUDGET_QUEUED_BYTES, part->queued_bytes);
 	part_reader_release(&part->reader);
 	free_outputs(part->first);
+	/* Else each of malloc's arenas comes to keep that much for itself. */
+	if (unpacked_bytes(p, part->task->index) > PART_WEIGHT_BYTES)
+		malloc_trim(0);
 	if (--part->task->parts == 0) {
 		free_task(p->last_task);
 		p->last_task = part->task;

@@ -8,6 +8,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet
 import pytest
 
 from support import wait_until
@@ -76,6 +77,21 @@ def test_read_ahead_grows_with_what_is_taken(s3, heavy, mount):
         assert m.stats()["data_files_scanned"] <= 6
         take(file, 4 * MIB)
         wait_until(lambda: m.stats()["data_files_scanned"] > 8)
+
+
+def test_files_of_many_columns_are_not_opened_beyond_the_budget(make_table, mount):
+    """Each holds a page of every column, which is far more than its size in storage."""
+    table = make_table({f"c{n}": "long" for n in range(300)})
+    file = table.data_file([[0] * 300]).path
+    schema = pyarrow.parquet.read_schema(file)
+    column = pyarrow.array([10**18 + row * row % 101 for row in range(8000)])
+    pyarrow.parquet.write_table(pyarrow.table([column] * len(schema), schema=schema), file)
+    table.commit(linked(table, file, 8, len(column)))
+    m = mount(table, "threads=8", f"memory={14 * file.stat().st_size}")
+    with readers(m / "rows.csv", 1) as (reader,):
+        take(reader, 4 * MIB)
+        wait_until(lambda: not m.stats()["helper_threads"])
+        assert m.stats()["data_files_scanned"] == 1
 
 
 def test_no_reader_starves_without_any_budget(s3, heavy, mount):

@@ -56,7 +56,10 @@ static int load_dictionary(struct leaf *leaf, struct leaf_context *context,
 	else if (page_is_deferred(pages))
 		TRY(page_take_deferred(pages, &context->source, &page->bytes,
 				       err));
-	return load_entries(leaf, context, page->bytes, count, err);
+	TRY(load_entries(leaf, context, page->bytes, count, err));
+	/* Pages of codes are far smaller, and every column would keep this. */
+	buffer_release(&pages->unpacked);
+	return 0;
 }
 
 /* Writers give up on a large dictionary, so later pages may never need it. */
