@@ -312,18 +312,6 @@ static int put_group(struct writer *w, struct cell group, struct error *err)
 	return put_typed(w, typed, value.projection ? &encoded : NULL, err);
 }
 
-int variant_put_json(struct buffer *out, struct span metadata,
-		     struct span value, struct error *err)
-{
-	SCOPED(writer_release) struct writer w = { out, out->len };
-	struct variant variant;
-
-	TRY(variant_names_parse(&w.names, metadata, err));
-	TRY(variant_parse(&variant, value, err));
-	TRY(put_encoded(&w, &variant, err));
-	return buffer_check(out, err);
-}
-
 int variant_put_slot(struct buffer *out, const struct projection *projection,
 		     const struct column *column, size_t slot,
 		     struct error *err)

@@ -3,15 +3,11 @@
 
 #include "model/format/reader.h"
 
-/* Appends an encoded value. Typed leaves are spelled as columns are. */
-MUST_CHECK int variant_put_json(struct buffer *out, struct span metadata,
-				struct span value, struct error *err);
-
 /*
  * Appends a slot, not null, of a variant column. The children of `projection`
  * and `column` are the file's own: metadata, value and typed_value, by name.
  * Shredding does not show: an object's members come in the order of their
- * names.
+ * names. Typed leaves are spelled as columns are.
  */
 MUST_CHECK int variant_put_slot(struct buffer *out,
 				const struct projection *projection,

@@ -1,8 +1,7 @@
 /* An input is the metadata's length in a byte, the metadata, and a value. */
-#include "model/format/variant.h"
-
 #include "model/base/cursor.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/unshredded.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -12,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span metadata = cursor_take(&in, cursor_byte(&in));
 	struct error err;
 
-	if (variant_put_json(&out, metadata, cursor_rest(&in), &err) == 0 &&
+	if (unshredded_put_json(&out, metadata, cursor_rest(&in), &err) == 0 &&
 	    !out.len)
 		abort();
 	return 0;

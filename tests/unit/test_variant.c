@@ -1,6 +1,6 @@
 #include "model/base/limits.h"
-#include "model/format/variant.h"
 #include "tests/unit/unit.h"
+#include "tests/unit/unshredded.h"
 
 #define BYTES(literal)                       \
 	{                                    \
@@ -78,11 +78,12 @@ START_TEST(spells_a_value_and_refuses_any_part_of_it)
 	struct span value = sound[_i].value;
 	struct error err;
 
-	ck_assert_int_eq(variant_put_json(&out, SPAN(NAMES), value, &err), 0);
+	ck_assert_int_eq(unshredded_put_json(&out, SPAN(NAMES), value, &err),
+			 0);
 	ck_assert_str_eq(buffer_text(&out), sound[_i].json);
 	while (value.len--)
 		ck_assert_int_eq(
-			variant_put_json(&out, SPAN(NAMES), value, &err),
+			unshredded_put_json(&out, SPAN(NAMES), value, &err),
 			-EBADMSG);
 }
 END_TEST
@@ -92,8 +93,8 @@ START_TEST(refuses_with_the_cause)
 	SCOPED(buffer_release) struct buffer out = { 0 };
 	struct error err;
 
-	ck_assert_int_eq(variant_put_json(&out, unsound[_i].metadata,
-					  unsound[_i].value, &err),
+	ck_assert_int_eq(unshredded_put_json(&out, unsound[_i].metadata,
+					     unsound[_i].value, &err),
 			 unsound[_i].code);
 	ck_assert_msg(strstr(err.message, unsound[_i].message), "%s",
 		      err.message);
@@ -112,7 +113,8 @@ static int put_nested_arrays(size_t depth)
 		buffer_append(&value, &inner_bytes, sizeof(inner_bytes));
 	}
 	buffer_putc(&value, 0);
-	return variant_put_json(&out, SPAN(NAMES), buffer_span(&value), &err);
+	return unshredded_put_json(&out, SPAN(NAMES), buffer_span(&value),
+				   &err);
 }
 
 START_TEST(limits_nesting)
