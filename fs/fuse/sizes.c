@@ -1,3 +1,28 @@
+/*
+ * How a file can have a true size and yet cost nothing to list.
+ *
+ * A generated file's size is known only once all of it is rendered. Size 0 with
+ * direct_io, as in procfs, makes tar, rsync, tac and DuckDB silently wrong, and
+ * exact sizes would make `ls -l` render the table. So the size is found as late
+ * as it can be, and until then the kernel has a placeholder: 1, or the size
+ * that a manifest records for a raw file.
+ *
+ * A LOOKUP never renders. It gives the size if that is known, and otherwise the
+ * placeholder, not to be cached, so that a stat() must follow with GETATTR.
+ * That waits for the true size, unless the caller is one of the tools in
+ * caller.c, which are tested not to rely on it.
+ *
+ * The node's `size` is what we know, and the inode's `told_size` is what the
+ * kernel is sure to know. While that is unknown, the file is opened with
+ * direct_io, whose reads ignore the size, and reads for the page cache fail,
+ * since sendfile() would stop at the placeholder. Afterwards it is cached like
+ * any other file.
+ *
+ * The step from one to the other has a race: a reply with the placeholder may
+ * still be on its way, and would cut the file short if it arrived last. So
+ * publish() first stores the file's last byte in the page cache. That sets the
+ * kernel's size, and makes it discard the replies to all earlier requests.
+ */
 #include "fs/fuse/sizes.h"
 
 #include "fs/fuse/caller.h"
