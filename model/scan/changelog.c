@@ -44,6 +44,7 @@ struct loader {
 	size_t start, count, allowance_bytes;
 	struct step *steps;
 	atomic_size_t loaded_bytes;
+	atomic_bool is_full;
 };
 
 int changelog_open(struct changelog *walk, const struct changelog_query *query,
@@ -102,12 +103,26 @@ static void loader_release(struct loader *loader)
 	free(loader->steps);
 }
 
+/*
+ * What the steps up to that one may weigh. A short last stretch would read the
+ * old files again for few commits, so the one before it grows to take them in.
+ */
+static size_t room_at(const struct loader *loader, size_t index)
+{
+	bool is_near_end = index >= loader->count - loader->count / 3;
+
+	return loader->allowance_bytes +
+	       (is_near_end ? loader->allowance_bytes / 2 : 0);
+}
+
 static int load_step(void *context, size_t index, struct error *err)
 {
 	struct loader *loader = context;
 	struct step *step = &loader->steps[index];
 
-	if (index && loader->loaded_bytes > loader->allowance_bytes)
+	if (loader->loaded_bytes > room_at(loader, index))
+		loader->is_full = true;
+	if (index && loader->is_full)
 		return 0;
 	step->diff = diff_of(loader->walk, loader->start + index);
 	step->keeps_rows = only_rewrites(loader->walk, &step->diff);
@@ -123,7 +138,7 @@ static size_t count_fitting(const struct loader *loader)
 
 	for (; count < loader->count && loader->steps[count].diff.to; count++) {
 		bytes += step_bytes(&loader->steps[count]);
-		if (bytes > loader->allowance_bytes)
+		if (bytes > room_at(loader, count))
 			break;
 	}
 	return count;
