@@ -203,8 +203,9 @@ static int open_changelog(struct feed **out, const struct feed_request *request,
 
 	if (!f)
 		return error_memory(err);
-	*f = (struct changelog_feed){ .feed = { next, destroy },
-				      .request = *request };
+	*f = (struct changelog_feed){
+		.feed = { next, destroy, .is_heavy = true }, .request = *request
+	};
 	rc = prepare(f, err);
 	if (rc < 0)
 		destroy(&f->feed);

@@ -211,7 +211,7 @@ static int open_edits(struct feed **out, const struct feed_request *request,
 	if (!f)
 		return error_memory(err);
 	*f = (struct edits_feed){
-		.feed = { next, destroy },
+		.feed = { next, destroy, .is_heavy = true },
 		.owes_header = !from->section,
 		.walk.from = { .commit = MAX(from->section, 1) - 1,
 			       .task = from->item,

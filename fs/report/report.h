@@ -39,6 +39,8 @@ struct feed {
 	int (*next)(struct feed *feed, struct feed_chunk *chunk,
 		    struct error *err);
 	void (*destroy)(struct feed *feed);
+	/* It holds a share of `memory=`, so it ends when its reader is idle. */
+	bool is_heavy;
 };
 
 struct feed_request {

@@ -182,11 +182,13 @@ static int read_stream(struct content *content, uint64_t offset, size_t len,
 	return rc;
 }
 
-/* Keeps only the text that has yet to be read. The feed rests by itself. */
+/* Keeps only the text that has yet to be read. A scan rests by itself. */
 static bool rest(struct idler *idler)
 {
 	struct stream *s = CONTAINER_OF(idler, struct stream, idler);
 
+	if (s->feed && s->feed->is_heavy)
+		stop(s);
 	trim(s, s->read_until);
 	buffer_release(&s->chunk.text);
 	set_stride(s, 0);

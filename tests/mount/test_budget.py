@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow.parquet
 import pytest
 
-from support import wait_until
+from support import cat, wait_until
 from support.large import FILE_ROWS, repeating_table
 from support.samples import SIMPLE, numbered
 from support.scripted import mishap
@@ -66,6 +66,20 @@ def test_readers_share_one_budget_and_give_it_back(s3, heavy, mount):
         wait_until(lambda: not (stats := m.stats())["read_ahead_bytes"] + stats["helper_threads"])
         assert m.stats()["open_scans"] == len(files)
         assert take(files[0], len(heavy)) == heavy[2 * MIB :]
+
+
+def test_an_idle_changelog_lets_go_of_its_plan_and_goes_on_later(make_table, mount):
+    table = make_table(SIMPLE)
+    for version in range(6):
+        rows = [(key, f"{version}{key:04}" * 400) for key in range(version, 900, 3)]
+        keys = [row[:1] for row in rows]
+        table.commit([table.data_file(rows), table.equality_deletes(["id"], keys)])
+    whole, m = cat(table, "changelog.csv"), mount(table)
+    with readers(m / "changelog.csv", 1) as (reader,):
+        start = take(reader, 3 * MIB)
+        assert m.stats()["open_scans"] == 1
+        wait_until(lambda: not m.stats()["open_scans"])
+        assert start + take(reader, len(whole)) == whole
 
 
 def test_read_ahead_grows_with_what_is_taken(s3, heavy, mount):
