@@ -39,8 +39,7 @@ enum resource crew_resource(size_t wanted);
 /* Towards `wanted` threads, as far as its share and the system allow. */
 void crew_grow(struct crew *crew, size_t wanted);
 
-/* For members, between steps: whether to return and leave others their share.
- */
+/* For members, between steps: whether to return and leave others a share. */
 bool crew_is_too_large(const struct crew *crew);
 
 /* Waits for every member to return. The crew can then grow again. */

@@ -74,11 +74,13 @@ static int probe(struct searcher *s, int64_t number, struct error *err)
 
 	snprintf(name, sizeof(name), "v%" PRId64 ".", number);
 	if (!s->local) /* one request, whatever the suffix */
-		TRY(folder_listing_list(s->listing, s->io,
-					&(struct storage_query){ s->folder,
-								 name, false,
-								 note, s },
-					err));
+		TRY(folder_listing_list(
+			s->listing, s->io,
+			&(struct storage_query){ .folder = s->folder,
+						 .prefix = name,
+						 .visit = note,
+						 .context = s },
+			err));
 	for (size_t i = 0; s->local && i < METADATA_SUFFIXES; i++) {
 		struct storage_entry entry;
 		int rc;
@@ -149,10 +151,12 @@ int search_folder(struct search *search, const struct file_io *io,
 	TRY(follow_hint(&s, err));
 	search->listed = !search->candidates.count;
 	if (search->listed)
-		TRY(folder_listing_list(listing, io,
-					&(struct storage_query){
-						folder, NULL, false, note, &s },
-					err));
+		TRY(folder_listing_list(
+			listing, io,
+			&(struct storage_query){ .folder = folder,
+						 .visit = note,
+						 .context = &s },
+			err));
 	if (!search->candidates.count)
 		return error_set(err, -ENOENT,
 				 "no *.metadata.json file is there");

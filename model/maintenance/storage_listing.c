@@ -53,8 +53,10 @@ int storage_listing_take(struct storage_listing *listing,
 			    err));
 	TRY(real_name(context, buffer_text(&root), &listing->root, err));
 	rc = file_io_list(&context->io,
-			  &(struct storage_query){ buffer_text(&root), NULL,
-						   true, add_file, listing },
+			  &(struct storage_query){ .folder = buffer_text(&root),
+						   .deep = true,
+						   .visit = add_file,
+						   .context = listing },
 			  err);
 	return error_wrap(err, rc, "listing %s", buffer_text(&root));
 }

@@ -4,8 +4,8 @@
 
 struct finder {
 	const struct erasure_search *search;
-	VECTOR(struct followed_file *)
-	files;		      /* that position deletes matter to */
+	/* Those that position deletes matter to. */
+	VECTOR(struct followed_file *) files;
 	pthread_mutex_t lock; /* guards `used` */
 	/* By the last file, and likely by the next, however tight memory is. */
 	struct memo_holds used;

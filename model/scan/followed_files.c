@@ -8,8 +8,8 @@ struct builder {
 	struct followed_files *all;
 	const struct table_context *context;
 	struct delete_index index;
-	struct file_places
-		deletes; /* places in the index, until it is sorted */
+	/* Places in the index, until it is sorted. */
+	struct file_places deletes;
 	struct delete_match match;
 };
 

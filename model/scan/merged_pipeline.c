@@ -18,6 +18,10 @@ struct frame {
 	size_t task, len;
 };
 
+struct frame_scratch {
+	struct buffer slots, output;
+};
+
 struct merged_task {
 	size_t origin;
 	roaring_bitmap_t *all_rows; /* NULL unless it leads others */
@@ -76,13 +80,20 @@ static size_t first_claim(const struct round *round, struct claim from)
 	return low;
 }
 
+static void frame_scratch_release(struct frame_scratch *scratch)
+{
+	buffer_release(&scratch->slots);
+	buffer_release(&scratch->output);
+}
+
 /* Converts the rows of one task, whose `row`s are slots of the batch. */
 static int put_frame(const struct merged_pipeline *p, struct scan_rows rows,
 		     const struct claim *claims, size_t count,
-		     struct buffer work[2], struct buffer *out,
+		     struct frame_scratch *scratch, struct buffer *out,
 		     struct error *err)
 {
-	uint32_t *slots = buffer_resize(&work[0], count * sizeof(*slots));
+	uint32_t *slots =
+		buffer_resize(&scratch->slots, count * sizeof(*slots));
 	struct frame frame = { claims->task };
 
 	if (!slots)
@@ -92,11 +103,11 @@ static int put_frame(const struct merged_pipeline *p, struct scan_rows rows,
 	rows.rows.slots = slots;
 	rows.rows.count = count;
 	rows.start.task = claims->task;
-	work[1].len = 0;
-	TRY(p->sink.convert(p->sink.context, &rows, &work[1], err));
-	frame.len = work[1].len;
+	scratch->output.len = 0;
+	TRY(p->sink.convert(p->sink.context, &rows, &scratch->output, err));
+	frame.len = scratch->output.len;
 	buffer_append(out, &frame, sizeof(frame));
-	buffer_put(out, buffer_span(&work[1]));
+	buffer_put(out, buffer_span(&scratch->output));
 	return buffer_check(out, err);
 }
 
@@ -105,9 +116,8 @@ static int share_out(const struct merged_pipeline *p,
 		     struct error *err)
 {
 	SCOPED(vector_release) VECTOR(struct claim) met = { 0 };
+	SCOPED(frame_scratch_release) struct frame_scratch scratch = { 0 };
 	const struct round *round = &p->round;
-	struct buffer work[2] = { 0 };
-	int rc = 0;
 
 	for (size_t i = 0; i < rows->rows.count; i++) {
 		uint32_t slot = rows->rows.slots[i];
@@ -125,17 +135,14 @@ static int share_out(const struct merged_pipeline *p,
 								.task }));
 	}
 	vector_sort(&met, compare_tasks);
-	for (size_t first = 0, end = 0; rc == 0 && first < met.count;
-	     first = end) {
+	for (size_t first = 0, end = 0; first < met.count; first = end) {
 		while (end < met.count &&
 		       met.items[end].task == met.items[first].task)
 			end++;
-		rc = put_frame(p, *rows, met.items + first, end - first, work,
-			       out, err);
+		TRY(put_frame(p, *rows, met.items + first, end - first,
+			      &scratch, out, err));
 	}
-	buffer_release(&work[0]);
-	buffer_release(&work[1]);
-	return rc;
+	return 0;
 }
 
 static int convert(const void *context, const struct scan_rows *rows,

@@ -23,7 +23,8 @@ static int get_page(struct listing *listing, struct store_page *page,
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
 	const char *location = listing->location.data;
-	const struct remote_request request = { location, &listing->page };
+	const struct remote_request request = { .location = location,
+						.page = &listing->page };
 
 	TRY(remote_send(listing->storage, &request, &reply, err));
 	return listing->store->kind->parse_page(page, buffer_span(&reply.body),

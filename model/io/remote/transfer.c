@@ -126,8 +126,9 @@ static int prepare_range(void *context, struct http_request *request,
 static int run(struct transfer *t, struct error *err)
 {
 	SCOPED(http_reply_release) struct http_reply reply = { 0 };
-	const struct remote_request request = { t->object->location, NULL,
-						prepare_range, t };
+	const struct remote_request request = { .location = t->object->location,
+						.prepare = prepare_range,
+						.context = t };
 
 	TRY(remote_send(t->object->storage, &request, &reply, err));
 	return reply.status == HTTP_RANGE_NOT_SATISFIABLE;
@@ -309,8 +310,9 @@ int object_get_all(const struct remote_storage *storage, const char *location,
 	struct download d = {
 		{ begin_all, write_all, &d }, out, out->len, limit
 	};
-	const struct remote_request request = { location, NULL, prepare_all,
-						&d };
+	const struct remote_request request = { .location = location,
+						.prepare = prepare_all,
+						.context = &d };
 	int rc = remote_send(storage, &request, &reply, err);
 
 	if (rc == 0 && reply.status != HTTP_OK)
