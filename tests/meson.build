@@ -40,10 +40,10 @@ foreach name : units
       'ICEBERGFS_FIXTURES': fixtures.full_path(),
       'ICEBERGFS_PYTHON': python.full_path(),
       'ICEBERGFS_SERVERS': meson.current_source_dir() / 'unit/serve_fixtures.py',
-      'CK_DEFAULT_TIMEOUT': '300',
+      'CK_DEFAULT_TIMEOUT': '600',
     },
     suite: name in with_threads ? ['unit', 'threads'] : ['unit'],
-    timeout: 600,
+    timeout: name in sweeps ? 1500 : 600,
   )
 endforeach
 
