@@ -129,7 +129,8 @@ def test_names_that_are_made_on_lookup(both):
     for revision in ["audit", "close-w51", "main~2", name, number, *times]:
         assert_same_tree(old / f"at/{revision}", new / f"at/{revision}")
     for path in ("diff/close-w51..main", "diff/main..audit~1", "expire/2026-12-22"):
-        assert assert_same_tree(old / path, new / path) > 2
+        assert (new / path).is_symlink() == (old / path).is_symlink()
+        assert assert_same_tree((old / path).resolve(), (new / path).resolve()) > 2
     assert new.read(f"snapshots/{number}/rows.csv") == old.read(f"snapshots/{number}/rows.csv")
 
 
