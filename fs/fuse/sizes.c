@@ -31,6 +31,8 @@
 #include "model/base/calendar.h"
 
 #define BLOCK_BYTES (128 * KIB)
+/* Tools read this much at once if told to, and each read costs two wake-ups. */
+#define STREAM_BLOCK_BYTES (512 * KIB)
 #define SHORT_TEXT_BYTES (16 * KIB)
 
 static double briefly(const struct server *server)
@@ -96,7 +98,9 @@ double sizes_describe(const struct server *server, struct inode *inode,
 		.st_size = (off_t)(size == SIZE_UNKNOWN ?
 					   content_placeholder(node) :
 					   size),
-		.st_blksize = BLOCK_BYTES,
+		.st_blksize = node->report && node->report->open ?
+				      STREAM_BLOCK_BYTES :
+				      BLOCK_BYTES,
 		.st_mtim = { floor_divide(time_ms, 1000),
 			     floor_modulo(time_ms, 1000) * 1000000 },
 	};

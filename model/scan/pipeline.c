@@ -224,15 +224,21 @@ static struct open_part *pick_part(struct pipeline *p)
 	struct open_part **link = &p->parts;
 	size_t left = budget_left(BUDGET_QUEUED_BYTES);
 	size_t share = budget_share(BUDGET_QUEUED_BYTES);
-	size_t most_bytes = left ? MIN(p->max_queued_bytes, share) : 0;
+	size_t first_bytes = left ? MIN(p->max_queued_bytes, share) : 0;
+	/*
+	 * Only one thread at a time can unpack the first part's pages, and the
+	 * others fill those gaps with later parts for as long as they may.
+	 */
+	size_t later_bytes =
+		left ? MIN(MAX(first_bytes, p->credit / 2), share) : 0;
 	size_t ahead_bytes = 0;
 
 	for (struct open_part *part; (part = *link); link = &part->next) {
 		ahead_bytes += part == p->parts ? 0 : part->queued_bytes;
-		if (ahead_bytes > most_bytes && part->first)
+		if (ahead_bytes > later_bytes && part->first)
 			return NULL;
 		if (!part->busy && !part->finished &&
-		    part->queued_bytes <= most_bytes)
+		    (part != p->parts || part->queued_bytes <= first_bytes))
 			return part;
 		if (part->has_sequel && ((part == p->parts && part->finished) ||
 					 has_room(p, part->task->index)))

@@ -205,7 +205,8 @@ def test_a_remount_cannot_make_it_writable(table, mount):
     if os.geteuid() != 0:
         pytest.skip("only root can remount")
     m = mount(table)
-    m.sh("mount -i -o remount,rw .")
+    # The kernel's newer calls would be given FUSE's own options again, and refuse them.
+    m.sh("LIBMOUNT_FORCE_MOUNT2=always mount -i -o remount,rw .")
     assert "rw" in mount_options(m.path)
     m.fails("README", code=errno.EROFS, action=lambda path: os.open(m / path, os.O_RDWR))
 
