@@ -10,7 +10,9 @@ from .tables import SNAPSHOTS
 from .timing import GROWTH, Bench, Run, growth, on_one_core
 
 LAST = 10
+ROWS_IN_A_COMMIT = 10
 MEMORY_OPTION_MB = (256 << 20) / 1e6  # the default of memory=
+MANIFEST_CACHE_MB = (100 << 20) / 1e6  # which is apart from that
 LISTING, FILES = "Mount and `ls -f snapshots`", f"`files.tsv` of the last {LAST} snapshots"
 COMMIT, SUMMARIES = "One new commit", "`summary.txt` of every snapshot"
 PINNED = f"{SUMMARIES}, on one core"
@@ -61,7 +63,12 @@ def measure(bench: Bench) -> Iterator[Line]:
     with on_one_core():
         few, every = summaries(bench, shallow, fewer), summaries(bench, table, SNAPSHOTS)
     yield within(PINNED, every.seconds, f"{fewer:,} snapshots", few.seconds, 12, 10)
-    yield memory(every.peak_mb, MEMORY_OPTION_MB)
+    yield memory(every.peak_mb, MEMORY_OPTION_MB + MANIFEST_CACHE_MB)
+
+    short = bench.cat(shallow, "changelog.jsonl", fewer * ROWS_IN_A_COMMIT)
+    whole = bench.cat(table, "changelog.jsonl", SNAPSHOTS * ROWS_IN_A_COMMIT)
+    yield within("`changelog.jsonl`", whole.seconds, f"{fewer:,} snapshots", short.seconds, 12, 10)
+    yield memory(whole.peak_mb, MEMORY_OPTION_MB + MANIFEST_CACHE_MB)
 
     if bench.scale:
         more = SNAPSHOTS * GROWTH

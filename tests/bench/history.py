@@ -11,13 +11,12 @@ from support.table import Table
 
 from . import peers, tables, upserts
 from .changes import CHANGED_ROWS
-from .deep import MEMORY_OPTION_MB
+from .deep import MEMORY_OPTION_MB, ROWS_IN_A_COMMIT
 from .report import Line, at_most, duration, faster, memory, verdict, within
 from .tables import ROWS, SNAPSHOTS
 from .timing import GROWTH, Bench, Run, expect
 
 TREND = "select/value/trend.tsv"
-ROWS_IN_A_COMMIT = 10  # of `deep`
 FIRST_SNAPSHOTS = 200
 KEY = 7  # written by the first upsert, so the bounds of most later files allow it
 
