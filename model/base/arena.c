@@ -13,8 +13,8 @@ static void *take(struct arena *arena, size_t bytes)
 
 	bytes = (bytes + 7) & ~(size_t)7;
 	if (bytes > arena->left || !arena->next) {
-		/* Growing by a quarter keeps arenas of any size tight. */
-		size_t size = MAX(bytes, MIN(arena->bytes / 4 + 256, 64 * KIB));
+		/* Growing by a half keeps arenas of any size fairly tight. */
+		size_t size = MAX(bytes, MIN(arena->bytes / 2 + 512, 64 * KIB));
 		struct arena_block *block = malloc(sizeof(*block) + size);
 
 		if (!block)

@@ -84,6 +84,7 @@ void location_normalise(struct buffer *out, struct span text)
 	size_t start = out->len;
 	bool absolute;
 
+	buffer_reserve(out, text.len);
 	if (!span_is(store, "file")) {
 		/* In an object's key, every character counts. */
 		buffer_put(out, store);

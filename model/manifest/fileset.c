@@ -106,7 +106,9 @@ static int load_manifests(struct fileset *set,
 		    pruning_load(query->filter, query->context, &set->group,
 				 kept, err) :
 		    manifest_group_load(&set->group, query->context, err));
-	if (query->snapshot) {
+	/* The few manifests that a commit changed say nothing of its totals. */
+	if (query->snapshot &&
+	    (!other || set->group.files.count == set->list->files.count)) {
 		struct file_tally tally = file_tally_of(&set->group);
 
 		/* Unlike a total, what a commit added is its own count. */

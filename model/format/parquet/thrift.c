@@ -2,7 +2,7 @@
 
 #define MAX_DEPTH 32
 
-static void skip(struct cursor *in, enum wire type, unsigned depth);
+static inline void skip(struct cursor *in, enum wire type, unsigned depth);
 
 /* Moves `id` on to the next field's. WIRE_STOP ends the struct. */
 static enum wire take_field_header(struct cursor *in, uint64_t *id)
@@ -57,7 +57,9 @@ static void skip_nested(struct cursor *in, enum wire type, unsigned depth)
 	}
 }
 
-static void skip(struct cursor *in, enum wire type, unsigned depth)
+/* Inlined, since most fields take fewer instructions than a call does. */
+static inline __attribute__((always_inline)) void
+skip(struct cursor *in, enum wire type, unsigned depth)
 {
 	switch (type) {
 	case WIRE_TRUE:
