@@ -1,12 +1,7 @@
 #include "model/scan/spool.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "model/base/budget.h"
 #include "model/base/cancel.h"
-#include "model/base/stats.h"
-#include "model/io/local.h"
 
 #define BLOCK_RECORDS 512
 #define BLOCK_BYTES (BLOCK_RECORDS * sizeof(struct spool_record))
@@ -15,46 +10,6 @@ struct spool_block {
 	struct spool_record *records; /* NULL if it is in the file */
 	uint64_t offset;
 };
-
-static int cannot_spill(struct error *err)
-{
-	char text[128];
-
-	return error_set(err, -EIO,
-			 "a temporary file (see TMPDIR and memory=): %s",
-			 strerror_r(errno, text, sizeof(text)));
-}
-
-static int open_file(struct spool *spool, struct error *err)
-{
-	SCOPED(buffer_release) struct buffer name = { 0 };
-	const char *folder = getenv("TMPDIR");
-
-	buffer_printf(&name, "%s/icebergfs-XXXXXX",
-		      folder && *folder ? folder : "/var/tmp");
-	TRY(buffer_check(&name, err));
-	spool->fd = mkostemp(name.data, O_CLOEXEC);
-	if (spool->fd < 0)
-		return cannot_spill(err);
-	unlink(name.data);
-	spool->has_file = true;
-	return 0;
-}
-
-static int write_block(struct spool *spool, struct spool_block *block,
-		       struct error *err)
-{
-	if (!spool->has_file)
-		TRY(open_file(spool, err));
-	errno = ENOSPC; /* what a short write means */
-	if (pwrite(spool->fd, block->records, BLOCK_BYTES,
-		   (off_t)spool->file_bytes) != BLOCK_BYTES)
-		return cannot_spill(err);
-	block->offset = spool->file_bytes;
-	spool->file_bytes += BLOCK_BYTES;
-	stats_add(COUNT_BYTES_SPILLED, BLOCK_BYTES);
-	return 0;
-}
 
 static int add_block(struct spool *spool, struct spool_bucket *bucket,
 		     struct error *err)
@@ -65,7 +20,10 @@ static int add_block(struct spool *spool, struct spool_bucket *bucket,
 	last = &bucket->blocks.items[bucket->blocks.count - 1];
 	if (bucket->count && (spool->held_bytes >= spool->max_bytes ||
 			      !budget_left(BUDGET_SPOOLED_BYTES))) {
-		TRY(write_block(spool, last - 1, err));
+		const struct span full = { (const char *)last[-1].records,
+					   BLOCK_BYTES };
+
+		TRY(spill_add(&spool->file, full, &last[-1].offset, err));
 		last->records = last[-1].records;
 		last[-1].records = NULL;
 		return 0;
@@ -104,8 +62,8 @@ int spool_read(const struct spool *spool, size_t bucket,
 
 		TRY(cancel_check(err));
 		if (!block->records)
-			TRY(local_read(spool->fd, block->offset, BLOCK_BYTES,
-				       (char *)loaded, err));
+			TRY(spill_read(&spool->file, block->offset, BLOCK_BYTES,
+				       loaded, err));
 		TRY(visit(context, block->records ? block->records : loaded,
 			  MIN(b->count - i * BLOCK_RECORDS, BLOCK_RECORDS),
 			  err));
@@ -122,6 +80,5 @@ void spool_release(struct spool *spool)
 			free(spool->buckets[i].blocks.items[k].records);
 		vector_release(&spool->buckets[i].blocks);
 	}
-	if (spool->has_file)
-		close(spool->fd);
+	spill_release(&spool->file);
 }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "model/base/buffer.h"
 #include "model/base/hash.h"
 #include "model/base/vector.h"
+#include "model/io/spill.h"
 
 #define SPOOL_BUCKETS 64
 
@@ -28,9 +28,7 @@ struct spool {
 	struct spool_bucket buckets[SPOOL_BUCKETS];
 
 	size_t held_bytes;
-	uint64_t file_bytes; /* 0 until there is a file */
-	int fd;
-	bool has_file;
+	struct spill file; /* holds nothing in memory */
 };
 
 MUST_CHECK int spool_add(struct spool *spool,
