@@ -152,7 +152,7 @@ static void evict(struct cache *cache)
 		if (cache->stats.bytes <= cache->settings.max_bytes &&
 		    !(expiry_ms && now - oldest->used_ms >= expiry_ms))
 			break;
-		if (cache->settings.too_small &&
+		if (cache->settings.too_small && !oldest->value.is_slight &&
 		    cache->stats.bytes > cache->settings.max_bytes)
 			note_eviction(cache, oldest);
 		unlist(cache, oldest);

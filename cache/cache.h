@@ -25,7 +25,8 @@ struct cache_value {
 	void *data;
 	size_t bytes;
 	void (*destroy)(void *data); /* runs unlocked; may release entries */
-	bool bypass; /* hand it to the caller, and keep nothing */
+	bool bypass;	/* hand it to the caller, and keep nothing */
+	bool is_slight; /* making it again is no sign of a small cache */
 };
 
 struct cache_loader {

@@ -108,6 +108,7 @@ static int load(void *context, struct cache_value *value)
 		.bytes = request->kind->struct_bytes + memo->bytes,
 		.destroy = destroy,
 		.bypass = memo->bypass,
+		.is_slight = memo->is_slight,
 	};
 	return 0;
 }

@@ -13,8 +13,9 @@
 struct memo {
 	struct cache_entry *entry;
 	const struct memo_kind *kind;
-	size_t bytes; /* owned beyond the struct itself; set by build() */
-	bool bypass;  /* set by build() if the value is not to be kept */
+	size_t bytes;	/* owned beyond the struct itself; set by build() */
+	bool bypass;	/* set by build() if the value is not to be kept */
+	bool is_slight; /* likewise, if building it again reads nothing */
 };
 
 struct memo_kind {

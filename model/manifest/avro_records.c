@@ -69,6 +69,7 @@ static int build_schema(void *value, const void *json, struct error *err)
 			       &parsed->arena, err));
 	field_ids_supply(parsed->root);
 	parsed->memo.bytes = parsed->arena.bytes;
+	parsed->memo.is_slight = true;
 	return 0;
 }
 

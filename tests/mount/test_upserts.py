@@ -250,3 +250,14 @@ def test_budget_that_cannot_hold_the_manifests_is_named_once(base, mount):
         for name in names:
             (m / "current/data" / name).stat()
         assert m.errors().count(ADVICE) == count
+
+
+def test_no_advice_where_nothing_is_read_twice(make_table, mount):
+    """The manifests in use fill the budget, so their shared schema is evicted again and again."""
+    table = make_table(SIMPLE)
+    with table.transaction():
+        for number in range(60):
+            table.append(numbered(number, number + 1))
+    m = mount(table, "memory=4K", "threads=1")
+    assert len(m.tsv("current/files.tsv")) == m.stats()["manifests_parsed"] == 60
+    assert ADVICE not in m.errors()
