@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# What Debian 12 needs to build and test icebergfs. Sourced by the scripts that do so.
+# What Debian 12 and 13 need to build and test icebergfs. Sourced by the scripts that do so.
 
 BUILD_PACKAGES=(
 	build-essential meson ninja-build pkg-config
