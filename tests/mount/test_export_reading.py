@@ -127,7 +127,8 @@ def test_two_columns_cost_about_two(s3, lake_table, mount, is_remote):
     found = []
     cost = m.cost(lambda: found.append(read_two_columns(m / "rows.parquet")))
     assert found == [set().union(*(read_two_columns(file.path) for file in files))]
-    assert 4 * CHUNK_BYTES < cost["storage_bytes_read"] < 4 * (CHUNK_BYTES + READAHEAD_BYTES)
+    # The footers come on top, and from remote storage an eighth more than the kernel asks for.
+    assert 4 * CHUNK_BYTES < cost["storage_bytes_read"] < 5 * (CHUNK_BYTES + READAHEAD_BYTES)
 
 
 def test_a_copy_from_s3_reads_each_byte_once(s3, lake_table, mount):
