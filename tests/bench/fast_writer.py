@@ -11,7 +11,7 @@ import shutil
 import struct
 import uuid
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -38,6 +38,8 @@ from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.utils.schema_conversion import AvroSchemaConversion
 
+from support.avro import long
+
 FORMAT_VERSION: Final = 2
 AVRO_BLOCK_BYTES = 64_000  # Java Avro's default sync interval.
 EPOCH = date(1970, 1, 1)
@@ -50,15 +52,7 @@ MICROS_PER_DAY = 86_400_000_000
 # from pieces that are encoded once; that is what keeps generation fast.
 
 
-def avro_long(value: int) -> bytes:
-    """Encode an Avro int or long (zigzag varint)."""
-    rest = (value << 1) ^ (value >> 63)
-    out = bytearray()
-    while rest > 0x7F:
-        out.append(rest & 0x7F | 0x80)
-        rest >>= 7
-    out.append(rest)
-    return bytes(out)
+avro_long: Callable[[int], bytes] = long
 
 
 def avro_string(text: str) -> bytes:
