@@ -197,7 +197,8 @@ struct cache *cache_new(struct cache_settings settings)
 	}
 	cache->settings = settings;
 	cache->idle.older = cache->idle.newer = &cache->idle;
-	pthread_mutex_init(&cache->lock, NULL);
+	/* It is held for less time than it would take to fall asleep. */
+	cache->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	pthread_cond_init(&cache->loaded, NULL);
 	return cache;
 }

@@ -114,13 +114,12 @@ static struct snapshot_summary put_commit(struct buffer *out,
 
 /* A summary's totals of records include those that delete files remove. */
 static void put_deletes_and_schema(struct buffer *out,
-				   const struct snapshot *snapshot)
+				   const struct snapshot *snapshot,
+				   const struct snapshot_summary *summary)
 {
-	struct snapshot_summary summary = snapshot_summary(snapshot);
-
-	tsv_count(out, summary.total_delete_files);
-	tsv_count(out, summary.total_position_deletes);
-	tsv_count(out, summary.total_equality_deletes);
+	tsv_count(out, summary->total_delete_files);
+	tsv_count(out, summary->total_position_deletes);
+	tsv_count(out, summary->total_equality_deletes);
 	tsv_count(out, snapshot_details(snapshot).schema_id);
 }
 
@@ -141,13 +140,15 @@ static int render_history(const struct subject *subject, struct buffer *out,
 	for (size_t i = 0; i < metadata->log.count; i++) {
 		const struct log_entry *entry = &metadata->log.items[i];
 		size_t at = metadata_index(metadata, entry->snapshot_id);
+		struct snapshot_summary summary = { 0 };
 
 		tsv_time(out, entry->timestamp_ms);
 		tsv_id(out, entry->snapshot_id);
 		if (at == METADATA_ABSENT)
 			buffer_repeat(out, '\t', 5);
 		else
-			put_commit(out, metadata->snapshots.items[at]);
+			summary =
+				put_commit(out, metadata->snapshots.items[at]);
 		buffer_printf(out, "%s\t%s\t",
 			      at != METADATA_ABSENT &&
 					      history.is_current_ancestor[at] ?
@@ -157,8 +158,8 @@ static int render_history(const struct subject *subject, struct buffer *out,
 		if (at == METADATA_ABSENT)
 			buffer_repeat(out, '\t', 4);
 		else
-			put_deletes_and_schema(out,
-					       metadata->snapshots.items[at]);
+			put_deletes_and_schema(
+				out, metadata->snapshots.items[at], &summary);
 		tsv_end(out);
 	}
 	return 0;

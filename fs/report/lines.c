@@ -112,14 +112,8 @@ static struct slice since(const struct buffer *text, size_t start)
 
 static struct slice add_start(struct line_format *format,
 			      const struct line_layout *layout,
-			      enum change change)
+			      const char *const *values)
 {
-	const struct snapshot *commit = layout->commit;
-	const struct phrase id = humanize_id(commit ? commit->id : 0),
-			    time = humanize_time(commit ? commit->timestamp_ms :
-							  0);
-	const char *const values[] = { change_name(change), id.text,
-				       time.text };
 	struct buffer *text = &format->text;
 	bool json = format->style == STYLE_JSON;
 	size_t start = text->len;
@@ -130,7 +124,9 @@ static struct slice add_start(struct line_format *format,
 			put_lead_name(text, STYLE_JSON, layout->taken_names, i);
 		else
 			buffer_repeat(text, separator_of(layout->style), i > 0);
-		buffer_printf(text, json ? "\"%s\"" : "%s", values[i]);
+		buffer_repeat(text, '"', json);
+		buffer_puts(text, values[i]);
+		buffer_repeat(text, '"', json);
 	}
 	return since(text, start);
 }
@@ -138,10 +134,19 @@ static struct slice add_start(struct line_format *format,
 struct line_starts line_format_add_starts(struct line_format *format,
 					  const struct line_layout *layout)
 {
+	const struct snapshot *commit = layout->commit;
+	const struct phrase id = humanize_id(commit ? commit->id : 0),
+			    time = humanize_time(commit ? commit->timestamp_ms :
+							  0);
 	struct line_starts starts;
 
-	for (enum change change = CHANGE_NONE; change < CHANGE_KINDS; change++)
-		starts.of[change] = add_start(format, layout, change);
+	for (enum change change = CHANGE_NONE; change < CHANGE_KINDS;
+	     change++) {
+		const char *const values[] = { change_name(change), id.text,
+					       time.text };
+
+		starts.of[change] = add_start(format, layout, values);
+	}
 	return starts;
 }
 

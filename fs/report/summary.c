@@ -204,13 +204,14 @@ static int find_shortfall(const struct subject *subject, struct shortfall *out,
 	struct file_tally tally;
 
 	TRY(manifest_list_get(subject->context, subject->snapshot, &list, err));
-	if (!list_cut_is_possible(list, subject->snapshot) &&
-	    (list->files.count > MOST_MANIFESTS_CHECKED ||
-	     !cost_few_files(subject))) {
-		/* Or reading every summary would fill the cache with lists. */
-		if (list->files.count > MOST_MANIFESTS_CHECKED)
+	if (!list_cut_is_possible(list, subject->snapshot)) {
+		if (list->files.count > MOST_MANIFESTS_CHECKED) {
+			/* Or reading every summary would fill the cache. */
 			memo_pass_by(list);
-		return 0;
+			return 0;
+		}
+		if (!cost_few_files(subject))
+			return 0;
 	}
 	for (size_t i = 0; i < list->files.count; i++)
 		TRY(vector_add(&group.files, err, &list->files.items[i]));

@@ -7,24 +7,32 @@ struct arena_block {
 	char data[];
 };
 
+bool arena_reserve(struct arena *arena, size_t bytes)
+{
+	struct arena_block *block;
+
+	if (bytes <= arena->left && arena->next)
+		return true;
+	/* Growing by a half keeps arenas of any size fairly tight. */
+	bytes = MAX(bytes, MIN(arena->bytes / 2 + 512, 64 * KIB));
+	block = malloc(sizeof(*block) + bytes);
+	if (!block)
+		return false;
+	block->next = arena->blocks;
+	arena->blocks = block;
+	arena->next = block->data;
+	arena->left = bytes;
+	arena->bytes += sizeof(*block) + bytes;
+	return true;
+}
+
 static void *take(struct arena *arena, size_t bytes)
 {
 	void *start;
 
 	bytes = (bytes + 7) & ~(size_t)7;
-	if (bytes > arena->left || !arena->next) {
-		/* Growing by a half keeps arenas of any size fairly tight. */
-		size_t size = MAX(bytes, MIN(arena->bytes / 2 + 512, 64 * KIB));
-		struct arena_block *block = malloc(sizeof(*block) + size);
-
-		if (!block)
-			return NULL;
-		block->next = arena->blocks;
-		arena->blocks = block;
-		arena->next = block->data;
-		arena->left = size;
-		arena->bytes += sizeof(*block) + size;
-	}
+	if (!arena_reserve(arena, bytes))
+		return NULL;
 	start = arena->next;
 	arena->next += bytes;
 	arena->left -= bytes;

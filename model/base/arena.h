@@ -10,6 +10,9 @@ struct arena {
 	size_t bytes; /* taken from the system */
 };
 
+/* Makes room for that much in one allocation. False on failure. */
+bool arena_reserve(struct arena *arena, size_t bytes);
+
 /* Zeroed and aligned for a pointer. NULL only on failure. */
 void *arena_array(struct arena *arena, size_t count, size_t item_bytes);
 

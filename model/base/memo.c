@@ -24,7 +24,7 @@ struct request {
  * The latest failed builds. They are wanted only for a moment, and if one
  * displaces another, those who waited for that merely try for themselves.
  */
-static pthread_mutex_t failures_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t failures_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct failed_build {
 	struct cache_key key;
 	struct failure failure;

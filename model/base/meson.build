@@ -5,6 +5,7 @@ sources += files(
   'calendar.c',
   'cancel.c',
   'crew.c',
+  'digest_table.c',
   'digits.c',
   'error.c',
   'escape.c',

@@ -73,6 +73,7 @@ int parallel_for(size_t count, size_t threads,
 		if (useful > 1)
 			crew_grow(&loop.crew, useful - 1);
 	} while (take_step(&loop));
-	crew_await(&loop.crew);
+	if (threads > 1)
+		crew_await(&loop.crew);
 	return loop.rc;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool resize(void *items, size_t *capacity, size_t wanted,
+bool vector_resize(void *items, size_t *capacity, size_t wanted,
 		   size_t item_bytes)
 {
 	void *array;
@@ -19,14 +19,15 @@ static bool resize(void *items, size_t *capacity, size_t wanted,
 
 bool vector_grow(void *items, size_t *capacity, size_t item_bytes)
 {
-	return resize(items, capacity, MAX(*capacity * 2, 4), item_bytes);
+	return vector_resize(items, capacity, MAX(*capacity * 2, 4),
+			     item_bytes);
 }
 
 void vector_shrink(void *items, size_t *capacity, size_t count,
 		   size_t item_bytes)
 {
 	if (count && count < *capacity)
-		resize(items, capacity, count, item_bytes);
+		vector_resize(items, capacity, count, item_bytes);
 }
 
 void vector_release(void *vector)

@@ -14,6 +14,8 @@
 
 /* `items` is the address of a vector's first member. */
 bool vector_grow(void *items, size_t *capacity, size_t item_bytes);
+bool vector_resize(void *items, size_t *capacity, size_t wanted,
+		   size_t item_bytes);
 void vector_shrink(void *items, size_t *capacity, size_t count,
 		   size_t item_bytes);
 
@@ -23,6 +25,14 @@ void vector_shrink(void *items, size_t *capacity, size_t count,
 			 vector_grow(&(v)->items, &(v)->capacity, \
 				     sizeof(*(v)->items)) ?       \
 		 ((v)->items[(v)->count++] = (__VA_ARGS__), 0) :  \
+		 error_memory(err))
+
+/* Makes room for that many in all. Gives 0, or -ENOMEM with `err` filled. */
+#define vector_reserve(v, wanted, err)                                      \
+	((wanted) <= (v)->capacity ||                                       \
+			 vector_resize(&(v)->items, &(v)->capacity, wanted, \
+				       sizeof(*(v)->items)) ?               \
+		 0 :                                                        \
 		 error_memory(err))
 
 #define vector_sort(v, compare)                                                \

@@ -106,6 +106,17 @@ int file_from_memory(struct file **out, struct buffer *bytes, struct error *err)
 	return 0;
 }
 
+int file_load(struct file **file, struct error *err)
+{
+	SCOPED(buffer_release) struct buffer bytes = { 0 };
+	struct file *stored = *file;
+
+	TRY(file_read_append(stored, 0, stored->size, &bytes, err));
+	TRY(file_from_memory(file, &bytes, err));
+	file_unref(stored);
+	return 0;
+}
+
 struct file *file_ref(struct file *file)
 {
 	refcount_take(&file->refs);

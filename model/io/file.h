@@ -71,6 +71,9 @@ MUST_CHECK int file_expect(struct file *file, const struct file_range *ranges,
 MUST_CHECK int file_from_memory(struct file **out, struct buffer *bytes,
 				struct error *err);
 
+/* Replaces *file, and ends its reference, by a copy of it in memory. */
+MUST_CHECK int file_load(struct file **file, struct error *err);
+
 struct file *file_ref(struct file *file);
 void file_unref(struct file *file);
 DEFINE_RELEASE(file_release, struct file, file_unref)

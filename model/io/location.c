@@ -36,11 +36,12 @@ static bool scheme_is(struct span scheme, const char *name)
 /* The scheme under the name that all its aliases share. */
 static struct span store_of(struct span scheme)
 {
-	const struct store_kind *store = scheme_store(scheme);
+	const struct store_kind *store;
 
-	if (store)
-		return span_of(store->schemes[0]);
-	return !scheme.len || scheme_is(scheme, "file") ? SPAN("file") : scheme;
+	if (!scheme.len || scheme_is(scheme, "file"))
+		return SPAN("file");
+	store = scheme_store(scheme);
+	return store ? span_of(store->schemes[0]) : scheme;
 }
 
 bool location_is_local(struct span text)

@@ -61,6 +61,12 @@ static const struct memo_kind content_kind = { "content",
 					       sizeof(struct cached_bytes),
 					       build_content, clear_content };
 
+void content_forget(struct content_place place)
+{
+	if (place.cache)
+		memo_forget(place.cache, &content_kind, place.key);
+}
+
 static int build_schema(void *value, const void *json, struct error *err)
 {
 	struct parsed_schema *parsed = value;
@@ -89,12 +95,12 @@ static int open_container(struct avro_records *r,
 	const struct content_input input = { &context->io, location };
 	struct container *c = &r->container;
 
-	r->cache = context->io.env->content;
-	r->key = context->incarnation;
-	digest_add_text(&r->key, location);
-	if (r->cache) {
-		TRY(memo_get(r->cache, &content_kind, r->key, &input,
-			     &r->content, err));
+	r->place.cache = context->io.env->content;
+	r->place.key = context->incarnation;
+	digest_add_text(&r->place.key, location);
+	if (r->place.cache) {
+		TRY(memo_get(r->place.cache, &content_kind, r->place.key,
+			     &input, &r->content, err));
 		c->bytes = buffer_span(&r->content->bytes);
 		c->file = r->content->file ? file_ref(r->content->file) : NULL;
 	} else {
@@ -165,7 +171,7 @@ void avro_records_release(struct avro_records *r)
 {
 	/* Or a file that has been mended would go on failing. */
 	if (r->content && !r->sound)
-		memo_forget(r->cache, &content_kind, r->key);
+		content_forget(r->place);
 	container_release(&r->container);
 	file_unref(r->container.file);
 	memo_drop(r->content);

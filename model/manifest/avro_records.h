@@ -8,6 +8,14 @@
 #include "model/format/avro/datum.h"
 #include "model/table/table_context.h"
 
+/* Where the content cache has a file's bytes. */
+struct content_place {
+	struct cache *cache; /* NULL if there is none */
+	struct digest key;
+};
+
+void content_forget(struct content_place place);
+
 /* Starts zeroed. */
 struct avro_records {
 	const struct datum_schema *schema;
@@ -22,8 +30,7 @@ struct avro_records {
 
 	bool sound; /* the caller sets it, or the bytes leave the cache */
 
-	struct cache *cache;
-	struct digest key;
+	struct content_place place;
 	struct cached_bytes *content;
 	struct parsed_schema *parsed;
 	uint64_t left_in_block;

@@ -51,33 +51,32 @@ static bool wants(const struct fileset_query *query,
 }
 
 /*
- * Lists the wanted manifests of `list`, but none that `except` has too. Most of
+ * Lists the wanted manifests of `own`, but none that `except` has too. Most of
  * those are found without a search, as a commit keeps the old rows in order.
  */
 static int list_group(struct manifest_group *group,
 		      const struct fileset_query *query,
-		      const struct manifest_list *list,
-		      const struct manifest_list *except, struct error *err)
+		      const struct list_head *own,
+		      const struct list_head *except, struct error *err)
 {
 	SCOPED(multiset_release) struct multiset shared = { 0 };
-	const struct list_tails tails = manifest_list_tails(list, except);
 	struct digest identity = { 0 };
 
-	for (size_t i = 0; except && i < except->files.count; i++) {
-		const struct manifest_file *file = &except->files.items[i];
+	for (size_t i = 0; i < list_head_rows(except); i++) {
+		const struct manifest_file *file =
+			&except->list->files.items[i];
 
-		if (i >= tails.in_second[file->holds_deletes])
+		if (i >= except->ends[file->holds_deletes])
 			continue;
 		TRY(manifest_identity(query->context, file, &identity, err));
 		TRY(multiset_add(&shared, identity, err));
 	}
-	for (size_t i = list ? list->files.count : 0; i-- > 0;) {
-		const struct manifest_file *file = &list->files.items[i];
+	for (size_t i = list_head_rows(own); i-- > 0;) {
+		const struct manifest_file *file = &own->list->files.items[i];
 
-		if (i >= tails.in_first[file->holds_deletes] ||
-		    !wants(query, file))
+		if (i >= own->ends[file->holds_deletes] || !wants(query, file))
 			continue;
-		if (shared.counts.count)
+		if (shared.copies.count)
 			TRY(manifest_identity(query->context, file, &identity,
 					      err));
 		if (!multiset_take(&shared, identity))
@@ -93,6 +92,7 @@ static int load_manifests(struct fileset *set,
 {
 	SCOPED(memo_release) const struct manifest_list *other = NULL;
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
+	struct list_head own_head, other_head;
 
 	if (query->snapshot)
 		TRY(manifest_list_get(query->context, query->snapshot,
@@ -100,7 +100,10 @@ static int load_manifests(struct fileset *set,
 	if (query->subtracts && query->other)
 		TRY(manifest_list_get(query->context, query->other, &other,
 				      err));
-	TRY(list_group(&set->group, query, set->list, other, err));
+	own_head.list = set->list;
+	other_head.list = other;
+	list_heads_find(&own_head, &other_head);
+	TRY(list_group(&set->group, query, &own_head, &other_head, err));
 	set->manifests_read = set->group.files.count;
 	TRY(pruning_filter(query) ?
 		    pruning_load(query->filter, query->context, &set->group,
@@ -128,7 +131,7 @@ static int load_manifests(struct fileset *set,
 	/*
 	 * Their copy of a file may have other metrics, so those do not count.
 	 */
-	TRY(list_group(&theirs, query, other, set->list, err));
+	TRY(list_group(&theirs, query, &other_head, &own_head, err));
 	TRY(manifest_group_load(&theirs, query->context, err));
 	for (size_t i = 0; i < theirs.files.count; i++)
 		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
@@ -263,6 +266,14 @@ int fileset_get(const struct fileset_query *query, const struct fileset **out,
 
 	return memo_get(table_context_cache(query->context), &kind,
 			fileset_identity(query), query, out, err);
+}
+
+void fileset_pass_by(const struct fileset *set)
+{
+	memo_pass_by(set);
+	manifest_list_pass_by(set->list);
+	for (size_t i = 0; i < set->group.files.count; i++)
+		manifest_pass_by(set->group.manifests[i]);
 }
 
 const struct manifest_file *

@@ -47,6 +47,9 @@ struct digest fileset_identity(const struct fileset_query *query);
 MUST_CHECK int fileset_get(const struct fileset_query *query,
 			   const struct fileset **out, struct error *err);
 
+/* As memo_pass_by(), for a snapshot's set and all that it was made from. */
+void fileset_pass_by(const struct fileset *set);
+
 /* The row of the manifest list that one of the set's entries came by. */
 const struct manifest_file *
 fileset_manifest_of(const struct fileset *set,

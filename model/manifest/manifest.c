@@ -64,6 +64,7 @@ static int read_entries(struct manifest *manifest, const struct input *in,
 			TRY(vector_add(&manifest->entries, err, entry));
 	vector_trim(&manifest->entries);
 	manifest->size_bytes = reader.records.container.size;
+	manifest->content = reader.records.place;
 	manifest->is_open_ended =
 		is_open_ended(&reader.records, in->file->length);
 	manifest->memo.bytes =
@@ -104,6 +105,12 @@ int manifest_get(const struct table_context *context,
 	TRY(manifest_identity(context, file, &key, err));
 	return memo_get(table_context_cache(context), &kind, key, &input, out,
 			err);
+}
+
+void manifest_pass_by(const struct manifest *manifest)
+{
+	memo_pass_by(manifest);
+	content_forget(manifest->content);
 }
 
 static int load_one(void *context, size_t index, struct error *err)

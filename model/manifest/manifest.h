@@ -8,6 +8,7 @@ struct manifest {
 	VECTOR(struct manifest_entry) entries; /* without the deleted ones */
 	uint64_t size_bytes;
 	bool is_open_ended; /* nothing in it or its row rules out a cut */
+	struct content_place content;
 	struct arena arena;
 };
 
@@ -20,6 +21,9 @@ MUST_CHECK int manifest_identity(const struct table_context *context,
 MUST_CHECK int manifest_get(const struct table_context *context,
 			    const struct manifest_file *file,
 			    const struct manifest **out, struct error *err);
+
+/* As memo_pass_by(), and the file's bytes leave their cache too. */
+void manifest_pass_by(const struct manifest *manifest);
 
 /* Manifests held together. Starts zeroed. */
 struct manifest_group {

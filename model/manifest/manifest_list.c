@@ -4,9 +4,10 @@
 
 #include "model/base/limits.h"
 #include "model/base/stats.h"
-#include "model/manifest/avro_records.h"
 #include "model/manifest/list_cut.h"
 #include "model/table/history.h"
+
+#define MOST_EXPECTED_ROWS 1024
 
 /* Field ids, from the specification. */
 enum {
@@ -178,6 +179,17 @@ static int read_row(struct manifest_list *list, struct avro_records *r,
 	return vector_add(&list->files, err, file);
 }
 
+/* Most lists are one block, nearly all of it paths. Its count may be a lie. */
+static int expect_rows(struct manifest_list *list, const struct avro_records *r,
+		       struct error *err)
+{
+	TRY(vector_reserve(&list->files,
+			   MIN(r->left_in_block + 1, MOST_EXPECTED_ROWS), err));
+	return arena_reserve(&list->arena, cursor_left(&r->in)) ?
+		       0 :
+		       error_memory(err);
+}
+
 static int get(const struct input *input, const struct manifest_list **out,
 	       struct error *err);
 
@@ -212,12 +224,16 @@ static int read_file(struct manifest_list *list, const struct input *in,
 
 	TRY(avro_records_open(&r, in->context, location, err));
 	stats_add(COUNT_MANIFEST_LISTS_PARSED, 1);
-	while ((more = avro_records_next(&r, err)) > 0)
+	while ((more = avro_records_next(&r, err)) > 0) {
+		if (r.count == 1)
+			TRY(expect_rows(list, &r, err));
 		TRY(read_row(list, &r, err));
+	}
 	TRY(more);
 	TRY(check_whole(list, in, err));
 	list->is_open_ended = !r.has_room;
 	list->size_bytes = r.container.size;
+	list->content = r.place;
 	r.sound = !in->is_witness || !list_cut_is_possible(list, in->snapshot);
 	return 0;
 }
@@ -305,6 +321,12 @@ int manifest_list_get(const struct table_context *context,
 		   out, err);
 }
 
+void manifest_list_pass_by(const struct manifest_list *list)
+{
+	memo_pass_by(list);
+	content_forget(list->content);
+}
+
 static bool is_same_row(const struct manifest_file *a,
 			const struct manifest_file *b)
 {
@@ -325,23 +347,21 @@ last_of_kind(const struct manifest_list *list, bool holds_deletes, size_t *end)
 	return *end ? &list->files.items[*end - 1] : NULL;
 }
 
-struct list_tails manifest_list_tails(const struct manifest_list *first,
-				      const struct manifest_list *second)
+void list_heads_find(struct list_head *first, struct list_head *second)
 {
-	struct list_tails tails;
+	for (size_t kind = 0; kind < COUNT_OF(first->ends); kind++) {
+		size_t *x = &first->ends[kind], *y = &second->ends[kind];
 
-	for (size_t kind = 0; kind < COUNT_OF(tails.in_first); kind++) {
-		size_t *x = &tails.in_first[kind], *y = &tails.in_second[kind];
-		const struct manifest_file *a, *b;
+		*x = first->list ? first->list->files.count : 0;
+		*y = second->list ? second->list->files.count : 0;
+		for (;; --*x, --*y) {
+			const struct manifest_file *a =
+				last_of_kind(first->list, kind, x);
+			const struct manifest_file *b =
+				last_of_kind(second->list, kind, y);
 
-		*x = first ? first->files.count : 0;
-		*y = second ? second->files.count : 0;
-		while (first && second && (a = last_of_kind(first, kind, x)) &&
-		       (b = last_of_kind(second, kind, y)) &&
-		       is_same_row(a, b)) {
-			--*x;
-			--*y;
+			if (!a || !b || !is_same_row(a, b))
+				break;
 		}
 	}
-	return tails;
 }

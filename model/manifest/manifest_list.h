@@ -1,6 +1,7 @@
 /* A snapshot's manifests. A memo: parsed once, and shared. */
 #pragma once
 
+#include "model/manifest/avro_records.h"
 #include "model/table/snapshot.h"
 
 enum entry_status {
@@ -29,6 +30,7 @@ struct manifest_list {
 	VECTOR(struct manifest_file) files; /* as recorded: newest first */
 	uint64_t size_bytes; /* 0 if the snapshot embeds its manifests */
 	bool is_open_ended;  /* its blocks do not rule out a cut */
+	struct content_place content;
 	struct arena arena;
 };
 
@@ -38,14 +40,22 @@ MUST_CHECK int manifest_list_get(const struct table_context *context,
 				 const struct manifest_list **out,
 				 struct error *err);
 
-/* Where in each of two lists the oldest rows that they share start, by kind. */
-struct list_tails {
-	size_t in_first[2], in_second[2]; /* of data, and of deletes */
+/* As memo_pass_by(), and the file's bytes leave their cache too. */
+void manifest_list_pass_by(const struct manifest_list *list);
+
+/* What comes before the oldest rows, which a list shares with another. */
+struct list_head {
+	const struct manifest_list *list; /* NULL has no rows */
+	size_t ends[2];			  /* for rows of data, and of deletes */
 };
 
-/* Either may be NULL. */
-struct list_tails manifest_list_tails(const struct manifest_list *first,
-				      const struct manifest_list *second);
+/* Sets the `ends` of both, from their lists. */
+void list_heads_find(struct list_head *first, struct list_head *second);
+
+static inline size_t list_head_rows(const struct list_head *head)
+{
+	return MAX(head->ends[0], head->ends[1]);
+}
 
 /* The sum of `files` or `rows` over live entries, or UNKNOWN. */
 int64_t manifest_file_live(const int64_t counts[STATUS_KINDS]);

@@ -1,29 +1,32 @@
 #include "model/manifest/multiset.h"
 
+/* A slot's value is one more than its number of copies. */
+#define NONE_LEFT 1
+
 int multiset_add(struct multiset *set, struct digest identity,
 		 struct error *err)
 {
-	size_t index;
+	struct digest_slot *slot;
 
-	TRY(map_add(&set->identities, digest_span(&identity), &index, err));
-	if (index == set->counts.count)
-		TRY(vector_add(&set->counts, err, 0));
-	set->counts.items[index]++;
+	TRY(digest_table_reserve(&set->copies, 1, err));
+	slot = digest_table_claim(&set->copies, identity);
+	slot->value = MAX(slot->value, NONE_LEFT) + 1;
 	return 0;
 }
 
 bool multiset_take(struct multiset *set, struct digest identity)
 {
-	size_t index = map_find(&set->identities, digest_span(&identity));
+	struct digest_slot *slot =
+		set->copies.count ? digest_table_probe(&set->copies, identity) :
+				    NULL;
 
-	if (index == MAP_ABSENT || !set->counts.items[index])
+	if (!slot || slot->value <= NONE_LEFT)
 		return false;
-	set->counts.items[index]--;
+	slot->value--;
 	return true;
 }
 
 void multiset_release(struct multiset *set)
 {
-	map_release(&set->identities);
-	vector_release(&set->counts);
+	digest_table_release(&set->copies);
 }

@@ -1,11 +1,11 @@
 /* A multiset of manifests or of their entries, by identity. Starts zeroed. */
 #pragma once
 
+#include "model/base/digest_table.h"
 #include "model/manifest/manifest_entry.h"
 
 struct multiset {
-	struct map identities;
-	VECTOR(size_t) counts;
+	struct digest_table copies;
 };
 
 MUST_CHECK int multiset_add(struct multiset *set, struct digest identity,
@@ -14,11 +14,11 @@ MUST_CHECK int multiset_add(struct multiset *set, struct digest identity,
 /* Removes one copy. False if there is none. */
 bool multiset_take(struct multiset *set, struct digest identity);
 
-/* The same, sparing the digest where the bag was never filled. */
+/* The same, sparing the digest where the set was never filled. */
 static inline bool multiset_take_entry(struct multiset *set,
 				       const struct manifest_entry *entry)
 {
-	return set->counts.count &&
+	return set->copies.count &&
 	       multiset_take(set, manifest_entry_identity(entry));
 }
 

@@ -17,6 +17,7 @@
 #define GROWTH 8
 #define STRETCHES_IN_MEMORY 4 /* of the largest */
 #define BRIEF_STRETCHES_IN_MEMORY 16
+#define MOST_RUN_STEPS 16
 #define LEAST_STEP_BYTES (2 * KIB)
 /* The budget is to blame once it has made this many read old keys again. */
 #define MANY_STRETCHES 16
@@ -43,6 +44,7 @@ struct loader {
 	const struct changelog *walk;
 	size_t start, count, allowance_bytes;
 	struct step *steps;
+	size_t run_steps; /* that one thread loads in a row */
 	atomic_size_t loaded_bytes;
 	atomic_bool is_full;
 };
@@ -77,12 +79,15 @@ int changelog_open(struct changelog *walk, const struct changelog_query *query,
 static bool only_rewrites(const struct changelog *walk,
 			  const struct diff_query *diff)
 {
-	return diff->from && !walk->query.is_gross &&
-	       !(diff->selection && diff->selection->uses_place) &&
-	       span_is(snapshot_summary(diff->to).operation, "\"replace\"") &&
-	       snapshot_details(diff->to).schema_id != UNKNOWN &&
-	       snapshot_details(diff->to).schema_id ==
-		       snapshot_details(diff->from).schema_id;
+	struct snapshot_details commit;
+
+	if (!diff->from || walk->query.is_gross ||
+	    (diff->selection && diff->selection->uses_place))
+		return false;
+	commit = snapshot_details(diff->to);
+	return span_is(jscan_get(commit.summary, "operation"), "\"replace\"") &&
+	       commit.schema_id != UNKNOWN &&
+	       commit.schema_id == snapshot_details(diff->from).schema_id;
 }
 
 static struct diff_query diff_of(const struct changelog *walk, size_t commit)
@@ -115,9 +120,8 @@ static size_t room_at(const struct loader *loader, size_t index)
 	       (is_near_end ? loader->allowance_bytes / 2 : 0);
 }
 
-static int load_step(void *context, size_t index, struct error *err)
+static int load_step(struct loader *loader, size_t index, struct error *err)
 {
-	struct loader *loader = context;
 	struct step *step = &loader->steps[index];
 
 	if (loader->loaded_bytes > room_at(loader, index))
@@ -129,6 +133,36 @@ static int load_step(void *context, size_t index, struct error *err)
 	TRY(step_load(step, err));
 	loader->loaded_bytes += step_bytes(step);
 	return 0;
+}
+
+static int load_run(void *context, size_t run, struct error *err)
+{
+	struct loader *loader = context;
+	const size_t start = run * loader->run_steps;
+
+	for (size_t i = start;
+	     i < MIN(start + loader->run_steps, loader->count); i++)
+		TRY(load_step(loader, i, err));
+	return 0;
+}
+
+/*
+ * A step needs its parent's list too, so threads that took every other step
+ * would wait for each other. That pays only where the wait is for the network.
+ */
+static int load_steps(struct loader *loader,
+		      const struct table_context *context, struct error *err)
+{
+	loader->run_steps =
+		context->is_remote ?
+			1 :
+			MIN(loader->count / context->threads / 4 + 1,
+			    MOST_RUN_STEPS);
+	loader->steps = calloc(loader->count, sizeof(*loader->steps));
+	if (!loader->steps)
+		return error_memory(err);
+	return parallel_for((loader->count - 1) / loader->run_steps + 1,
+			    context->threads, load_run, loader, err);
 }
 
 /* Threads may have loaded a few too many, or left a gap. */
@@ -144,14 +178,6 @@ static size_t count_fitting(const struct loader *loader)
 	return count;
 }
 
-static void pass_by(const struct fileset *set)
-{
-	memo_pass_by(set);
-	memo_pass_by(set->list);
-	for (size_t i = 0; i < set->group.files.count; i++)
-		memo_pass_by(set->group.manifests[i]);
-}
-
 /*
  * A history that outgrows the cache would fill it with what is evicted before
  * a second walk gets there, and push out everything else.
@@ -163,7 +189,7 @@ static void leave_no_trace(struct stretch *stretch, const struct loader *loader)
 		for (enum change change = CHANGE_DELETE;
 		     change <= CHANGE_INSERT; change++)
 			if (loader->steps[i].files[change])
-				pass_by(loader->steps[i].files[change]);
+				fileset_pass_by(loader->steps[i].files[change]);
 }
 
 static size_t memory_of(const struct changelog *walk)
@@ -191,11 +217,7 @@ static int build(void *value, const void *input, struct error *err)
 	stretch->count = 1;
 	if (only_rewrites(loader.walk, &first))
 		return 0;
-	loader.steps = calloc(loader.count, sizeof(*loader.steps));
-	if (!loader.steps)
-		return error_memory(err);
-	TRY(parallel_for(loader.count, first.context->threads, load_step,
-			 &loader, err));
+	TRY(load_steps(&loader, first.context, err));
 	stretch->count = count_fitting(&loader);
 	rc = steps_plan(&stretch->scan,
 			(struct steps){ loader.steps, stretch->count,

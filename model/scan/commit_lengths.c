@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "model/scan/digest_table.h"
+#include "model/base/digest_table.h"
 
 struct commit_lengths {
 	struct memo memo;

@@ -53,6 +53,9 @@ static int open_reader(struct datafile *file,
 	raw->likely_size = (uint64_t)MAX(entry->size_bytes, 0);
 	if (manifest_entry_is_vector(entry))
 		return open_vector(file, raw, err);
+	/* The search for a footer would read as much, and each page again. */
+	if (raw->size <= SMALL_FILE_BYTES)
+		TRY(file_load(&raw, err));
 	TRY(reader_open(&file->reader, entry->format, raw, err));
 	/* Either number alone is often just wrong; both mean a cut. */
 	if ((int64_t)raw->size < entry->size_bytes &&

@@ -4,6 +4,9 @@
 #include "model/format/reader.h"
 #include "model/manifest/manifest_entry.h"
 
+/* Opening a file of up to this size costs about as much as reading it. */
+#define SMALL_FILE_BYTES (64 * KIB)
+
 /* Starts zeroed. */
 struct datafile {
 	const struct manifest_entry *entry;

@@ -1,7 +1,7 @@
 #include "model/scan/diff_match.h"
 
+#include "model/base/digest_table.h"
 #include "model/base/parallel.h"
-#include "model/scan/digest_table.h"
 #include "model/scan/merged_pipeline.h"
 #include "model/scan/spool.h"
 

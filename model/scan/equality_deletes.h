@@ -1,8 +1,8 @@
 /* The keys of a group of equality delete files, in one table. A memo. */
 #pragma once
 
+#include "model/base/digest_table.h"
 #include "model/scan/delete_index.h"
-#include "model/scan/digest_table.h"
 #include "model/scan/row_digest.h"
 
 struct equality_table {

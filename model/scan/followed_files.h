@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/scan/digest_table.h"
+#include "model/base/digest_table.h"
 #include "model/scan/followed_file.h"
 #include "model/scan/step.h"
 

@@ -1,7 +1,7 @@
 #include "model/scan/key_join.h"
 
+#include "model/base/digest_table.h"
 #include "model/base/parallel.h"
-#include "model/scan/digest_table.h"
 
 #define BYTES_PER_KEY 64
 /* Fewer records are joined sooner than a thread starts. */

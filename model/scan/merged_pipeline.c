@@ -1,6 +1,6 @@
 #include "model/scan/merged_pipeline.h"
 
-#include "model/scan/digest_table.h"
+#include "model/base/digest_table.h"
 
 /* A task with more rows than this pays for opening its file by itself. */
 #define FEW_ROWS 4096

@@ -9,7 +9,6 @@ sources += files(
   'delete_index.c',
   'diff.c',
   'diff_match.c',
-  'digest_table.c',
   'equality_deletes.c',
   'erasures.c',
   'erasures_by_key.c',

@@ -1,7 +1,7 @@
 #include "model/scan/pairing.h"
 
+#include "model/base/digest_table.h"
 #include "model/scan/cell.h"
-#include "model/scan/digest_table.h"
 
 /* What the latest commit to touch a key has done with it so far. */
 struct key_state {

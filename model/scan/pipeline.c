@@ -22,6 +22,8 @@
  * - They come out of the mount's budget, in equal shares between scans.
  * - They are given back. A thread that finds no work ends, and a pipeline that
  *   is left alone drops its parts, to open them again at `resume`.
+ * - A small local file is done sooner than a thread wakes. So one thread sees
+ *   it through, many may lie finished, and nobody is woken for just one.
  */
 #include "model/scan/pipeline.h"
 
@@ -49,6 +51,7 @@
 #define COLUMN_BYTES (32 * KIB)
 #define UNPACKING 4
 #define REMOTE_THREADS 16
+#define MOST_SMALL_PARTS 64
 /* A thread ends after this long without work. */
 #define LINGER_MS 200
 
@@ -66,6 +69,7 @@ struct pipeline {
 	pthread_mutex_t lock; /* guards the rest, and parts and outputs */
 	pthread_cond_t work, progress;
 	struct open_part *parts;
+	size_t part_count;
 	/* Keeps its deletes loaded for the next, however tight memory is. */
 	struct open_task *last_task;
 	struct batch_output *spare;
@@ -100,7 +104,7 @@ int pipeline_new(struct pipeline **out, const struct scan *scan,
 		.token.allowance_bytes = token ? token->allowance_bytes : NULL,
 		.idler = { TURN_INITIALIZER, rest },
 		.crew = { crew_resource(threads), help, p },
-		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 		.work = PTHREAD_COND_INITIALIZER,
 		.progress = PTHREAD_COND_INITIALIZER,
 		.from = from,
@@ -112,11 +116,23 @@ int pipeline_new(struct pipeline **out, const struct scan *scan,
 	return 0;
 }
 
+static uint64_t file_bytes(const struct pipeline *p, size_t task)
+{
+	return (uint64_t)p->scan->tasks.items[task].entry->size_bytes;
+}
+
+static bool is_small(const struct pipeline *p, size_t task)
+{
+	return !p->scan->context->is_remote &&
+	       file_bytes(p, task) <= SMALL_FILE_BYTES;
+}
+
 /* Does one batch. Enters and leaves with the lock held. */
 static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 		 struct batch_output *output)
 {
-	bool has_sequel = false;
+	const bool keeps_part = is_small(p, part->task->index);
+	bool has_sequel = false, ends_file;
 	uint64_t row = 0;
 	int rc = 1;
 
@@ -132,16 +148,23 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 	output->end_row = part->row;
 
 	pthread_mutex_lock(&p->lock);
-	part->busy = false;
+	part->busy = keeps_part;
 	part->finished = !part_reader_has_more(&part->reader);
 	part->has_sequel |= has_sequel && rc >= 0;
-	pthread_cond_signal(&p->work);
-	if (rc > 0) {
-		/* The part outlives its outputs, and the task its parts. */
-		pthread_mutex_unlock(&p->lock);
+	ends_file = keeps_part && part->finished && !part->has_sequel &&
+		    part->task->parts == 1;
+	if (!keeps_part)
+		pthread_cond_signal(&p->work);
+	/* The part outlives its outputs, and the task its parts. */
+	pthread_mutex_unlock(&p->lock);
+	if (rc > 0)
 		rc = worker_convert(w, &p->sink, part->task, row, output);
-		pthread_mutex_lock(&p->lock);
-	}
+	if (ends_file)
+		task_reader_close(&part->task->task_reader);
+
+	pthread_mutex_lock(&p->lock);
+	if (keeps_part)
+		part->busy = false;
 	output->rc = rc;
 	output->ready = true;
 	part->queued_bytes +=
@@ -149,11 +172,6 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 			    output->chunk.bytes.len);
 	if (output == p->parts->first)
 		pthread_cond_signal(&p->progress);
-}
-
-static uint64_t file_bytes(const struct pipeline *p, size_t task)
-{
-	return (uint64_t)p->scan->tasks.items[task].entry->size_bytes;
 }
 
 /* The most of its file that a part of the task holds as it is stored. */
@@ -190,6 +208,7 @@ static struct open_part *add_part(struct pipeline *p, struct open_part **link,
 		task->index = p->next_task++;
 	}
 	task->parts++;
+	p->part_count++;
 	part->task = task;
 	part->wanted_from = task->index == p->from.task ? p->from.row : 0;
 	part->weight = weight_of(p, task->index);
@@ -198,22 +217,38 @@ static struct open_part *add_part(struct pipeline *p, struct open_part **link,
 	return part;
 }
 
+/* How many parts there may be, for one of that task to be the last. */
+static size_t most_parts(const struct pipeline *p, size_t task)
+{
+	size_t earned = MIN(p->credit / PART_CREDIT, MOST_SMALL_PARTS);
+
+	return MAX(p->max_parts, is_small(p, task) ? earned : 0);
+}
+
+/* Among small files, waits until there is room for many. */
+static void offer_work(struct pipeline *p)
+{
+	if (!p->parts || !is_small(p, p->parts->task->index) ||
+	    p->part_count <= most_parts(p, p->parts->task->index) / 2)
+		pthread_cond_signal(&p->work);
+}
+
 /*
  * Whether a part of the task may open too. Local files gain nothing from many.
  */
 static bool has_room(const struct pipeline *p, size_t task)
 {
-	size_t count = 0, open = 0, weight = weight_of(p, task);
+	size_t open = 0, weight = weight_of(p, task);
 	size_t share = budget_share(BUDGET_FETCHED_BYTES);
 
-	if (weight > budget_left(BUDGET_FETCHED_BYTES))
+	if (p->part_count >= most_parts(p, task) ||
+	    weight > budget_left(BUDGET_FETCHED_BYTES))
 		return false;
 	for (const struct open_part *part = p->parts; part; part = part->next) {
-		count++;
 		open += !part->finished;
 		weight += part->finished ? 0 : part->weight;
 	}
-	return count < p->max_parts && open < p->max_threads &&
+	return open < p->max_threads &&
 	       weight <= p->credit * WEIGHT_PER_CREDIT && weight <= share &&
 	       (open + 1) * unpacked_bytes(p, task) <= share;
 }
@@ -268,7 +303,7 @@ static bool try_work(struct pipeline *p, struct worker *w)
 	*(part->first ? &part->last->next : &part->first) = output;
 	part->last = output;
 	part->busy = true;
-	pthread_cond_signal(&p->work); /* there may be more */
+	offer_work(p); /* there may be more */
 	work(p, w, part, output);
 	return true;
 }
@@ -314,6 +349,7 @@ static void drop_first_part(struct pipeline *p)
 
 	assert(!part->busy);
 	p->parts = part->next;
+	p->part_count--;
 	p->credit += MAX(part->weight, PART_CREDIT);
 	budget_give(BUDGET_QUEUED_BYTES, part->queued_bytes);
 	part_reader_release(&part->reader);
@@ -368,7 +404,7 @@ static int take_output(struct pipeline *p, struct scan_chunk *chunk,
 	output->chunk.bytes = used;
 	output->next = p->spare;
 	p->spare = output;
-	pthread_cond_signal(&p->work);
+	offer_work(p);
 	return 1;
 }
 
@@ -386,7 +422,7 @@ static int next_locked(struct pipeline *p, struct scan_chunk *chunk,
 			if (part->has_sequel && !add_part(p, &part->next, part))
 				return error_memory(err);
 			drop_first_part(p);
-			pthread_cond_signal(&p->work);
+			offer_work(p);
 			continue;
 		}
 		if (p->max_threads > 1 && p->credit >= EAGER_CREDIT)

@@ -262,6 +262,12 @@ static void release_deletes(struct task_deletes *deletes)
 	vector_release(&deletes->equalities);
 }
 
+void task_reader_close(struct task_reader *reader)
+{
+	datafile_release(&reader->file);
+	reader->file = (struct datafile){ 0 };
+}
+
 void task_reader_release(struct task_reader *reader)
 {
 	datafile_release(&reader->file);

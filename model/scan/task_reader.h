@@ -75,5 +75,8 @@ MUST_CHECK int task_reader_select(const struct task_reader *reader,
 				  struct task_scratch *scratch,
 				  struct row_set *out, struct error *err);
 
+/* Ends the file early. Its deletes stay loaded until the release. */
+void task_reader_close(struct task_reader *reader);
+
 void task_reader_release(struct task_reader *reader);
 void task_scratch_release(struct task_scratch *scratch);

@@ -42,8 +42,21 @@ bool datum_next_item(struct cursor *in, uint64_t *left);
 void datum_skip(struct cursor *in, const struct datum_schema *schema);
 
 /* Each leaves *out alone, and gives false, if the value is null. */
-bool datum_long(struct cursor *in, const struct datum_schema *schema,
-		int64_t *out);
+static inline bool datum_long(struct cursor *in,
+			      const struct datum_schema *schema, int64_t *out)
+{
+	schema = datum_enter(in, schema);
+	if (!schema)
+		return false;
+	if (schema->kind == DATUM_INT || schema->kind == DATUM_LONG)
+		*out = cursor_zigzag(in);
+	else if (schema->kind == DATUM_BOOLEAN)
+		*out = cursor_byte(in) != 0;
+	else
+		cursor_fail(in);
+	return !in->failed;
+}
+
 bool datum_bytes(struct cursor *in, const struct datum_schema *schema,
 		 struct span *out);
 

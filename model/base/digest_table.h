@@ -1,4 +1,4 @@
-/* Numbers by row digest. Starts zeroed. */
+/* Numbers by digest. Starts zeroed. */
 #pragma once
 
 #include "model/base/error.h"

@@ -1,4 +1,4 @@
-#include "model/scan/digest_table.h"
+#include "model/base/digest_table.h"
 
 #include <stdlib.h>
 
