@@ -85,7 +85,11 @@ static int begin_run(struct changelog_feed *f, struct error *err)
 	return merged_pipeline_new(
 		&run->pipeline, run->scan,
 		(struct scan_position){ at->item, at->row },
-		(struct scan_sink){ .convert = convert, .context = run }, err);
+		(struct scan_sink){
+			.convert = convert,
+			.context = run,
+			.taker = lines_taker(f->walk.notebook, &run->format) },
+		err);
 }
 
 static int end_commit(struct changelog_feed *f, struct error *err)

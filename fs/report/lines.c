@@ -324,7 +324,7 @@ static int put_strip(struct line_format format, struct scan_rows rows,
 
 static int put_strips(const struct line_format *format,
 		      const struct scan_rows *rows, struct buffer *out,
-		      struct error *err)
+		      struct buffer *line_ends, struct error *err)
 {
 	SCOPED(buffer_release) struct buffer parts = { 0 };
 	SCOPED(buffer_release) struct buffer ends = { 0 };
@@ -341,12 +341,15 @@ static int put_strips(const struct line_format *format,
 
 			buffer_append(out, parts.data + start, end[i] - start);
 		}
+		if (line_ends)
+			buffer_append(line_ends, &out->len, sizeof(out->len));
 	}
 	return buffer_check(out, err);
 }
 
-int lines_put(const struct line_format *format, const struct scan_rows *rows,
-	      struct buffer *out, struct error *err)
+static int put_lines(const struct line_format *format,
+		     const struct scan_rows *rows, struct buffer *out,
+		     struct buffer *ends, struct error *err)
 {
 	SCOPED(row_view_release) struct row_view view = { 0 };
 	struct scan_rows cells = *rows;
@@ -356,8 +359,40 @@ int lines_put(const struct line_format *format, const struct scan_rows *rows,
 				     err));
 	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
 	return format->cell_count > WIDE_CELLS ?
-		       put_strips(format, &cells, out, err) :
-		       put_cells(format, &cells, out, NULL, err);
+		       put_strips(format, &cells, out, ends, err) :
+		       put_cells(format, &cells, out, ends, err);
+}
+
+/* A row's note is its line without the start, which depends on the commit. */
+static int take_notes(const void *context, const struct scan_rows *rows,
+		      struct buffer *out, struct buffer *ends,
+		      struct error *err)
+{
+	struct line_format format = *(const struct line_format *)context;
+
+	format.starts = (struct line_starts){ 0 };
+	return put_lines(&format, rows, out, ends, err);
+}
+
+struct note_taker lines_taker(struct notebook *notebook,
+			      const struct line_format *format)
+{
+	return (struct note_taker){ notebook, digest_of(SPAN("lines")),
+				    take_notes, format };
+}
+
+int lines_put(const struct line_format *format, const struct scan_rows *rows,
+	      struct buffer *out, struct error *err)
+{
+	const struct slice start = format->starts.of[rows->change];
+
+	if (!rows->notes)
+		return put_lines(format, rows, out, NULL, err);
+	for (size_t i = 0; i < rows->rows.count; i++) {
+		buffer_append(out, format->text.data + start.start, start.len);
+		buffer_put(out, notes_of_row(rows->notes, rows->rows.slots[i]));
+	}
+	return buffer_check(out, err);
 }
 
 void line_format_release(struct line_format *format)

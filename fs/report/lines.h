@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/report/cells.h"
-#include "model/scan/pipeline.h"
+#include "model/scan/notebook.h"
 
 /* The columns that we put first. Each level has those before it too. */
 enum line_lead {
@@ -50,5 +50,9 @@ struct line_starts line_format_add_starts(struct line_format *format,
 MUST_CHECK int lines_put(const struct line_format *format,
 			 const struct scan_rows *rows, struct buffer *out,
 			 struct error *err);
+
+/* For a sink that calls lines_put(). A notebook serves only one layout. */
+struct note_taker lines_taker(struct notebook *notebook,
+			      const struct line_format *format);
 
 void line_format_release(struct line_format *format);

@@ -3,6 +3,7 @@
 
 #include "fs/report/lines.h"
 #include "fs/report/report.h"
+#include "model/scan/pipeline.h"
 
 /* Starts zeroed, and must not move while it is open. */
 struct scan_text {

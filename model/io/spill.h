@@ -1,7 +1,7 @@
 /*
  * Bytes that are only ever added to: held in memory up to a bound, and beyond
  * it in an unlinked temporary file. Any threads may add; afterwards any may
- * read.
+ * read, and meanwhile too if nothing is held in memory.
  */
 #pragma once
 
@@ -15,7 +15,8 @@ struct spill {
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct buffer held;   /* the first bytes */
-	uint64_t file_bytes;  /* the others; there is a file unless this is 0 */
+	/* The others. There is a file unless this is 0. */
+	_Atomic uint64_t file_bytes;
 	int fd;
 };
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "model/scan/scan.h"
+#include "model/scan/notebook.h"
 #include "model/table/metadata.h"
 
 /* All that it points to must outlive the walk. */
@@ -36,7 +36,14 @@ struct changelog {
 	const struct stretch *stretch; /* the commits that are planned */
 	size_t stretch_start;
 	size_t allowance_bytes, cramped_stretches;
+	/* NULL until the walk keeps coming back to old files. For its sinks. */
+	struct notebook *notebook;
 };
+
+static inline size_t changelog_memory(const struct changelog *walk)
+{
+	return walk->query.metadata->context->io.env->memory_bytes;
+}
 
 /* Lists the commits, and reads no file. */
 MUST_CHECK int changelog_open(struct changelog *walk,

@@ -42,7 +42,7 @@ static int build(void *value, const void *input, struct error *err)
 	scan_init(scan, query->context, query->schema, step.diff.selection);
 	TRY(step_load(&step, err));
 	TRY(steps_plan(scan, (struct steps){ &step, 1 }, err));
-	TRY(diff_match(scan, err));
+	TRY(diff_match(scan, NULL, err));
 	TRY(updates_mark(scan, query->selection, err));
 	scan_count_bytes(scan);
 	return 0;

@@ -3,6 +3,7 @@
 #include "model/base/digest_table.h"
 #include "model/base/parallel.h"
 #include "model/scan/merged_pipeline.h"
+#include "model/scan/notebook.h"
 #include "model/scan/spool.h"
 
 /* A slot's value counts the copies of a row that the other side still has. */
@@ -12,6 +13,8 @@ struct matcher {
 	struct scan scan; /* borrows the tasks of commits with both changes */
 	enum change
 		wanted; /* the side whose survivors count, or none for both */
+	struct row_key whole_row;
+	struct notebook *notebook;
 	struct spool spool;
 	size_t table_rows; /* distinct ones, for each thread */
 
@@ -30,9 +33,9 @@ struct pass {
 static int digest_rows(const void *context, const struct scan_rows *rows,
 		       struct buffer *out, struct error *err)
 {
-	const struct scan *scan = context;
+	const struct matcher *m = context;
 	/* Rows of different commits must not cancel each other. */
-	uint64_t commit = scan->tasks.items[rows->start.task].commit;
+	uint64_t commit = m->scan.tasks.items[rows->start.task].commit;
 	const struct digest salt = { hash_number(commit), commit };
 	struct spool_record *records =
 		buffer_resize(out, rows->rows.count * sizeof(*records));
@@ -40,9 +43,7 @@ static int digest_rows(const void *context, const struct scan_rows *rows,
 
 	if (!records)
 		return error_memory(err);
-	TRY(row_digest(&rows->rows,
-		       (struct row_key){ NULL, scan->columns.child_count },
-		       rows->scratch, err));
+	TRY(scan_rows_digest(rows, m->whole_row, err));
 	digests = buffer_items(rows->scratch);
 	for (size_t i = 0; i < rows->rows.count; i++) {
 		records[i] = (struct spool_record){
@@ -85,25 +86,13 @@ static int count_others(void *context, const struct spool_record *records,
 	return 0;
 }
 
-static int keep_survivor(struct matcher *m, const struct spool_record *record,
-			 struct error *err)
-{
-	roaring_bitmap_t *rows;
-
-	pthread_mutex_lock(&m->lock);
-	if (!m->survivors[record->task])
-		m->survivors[record->task] = roaring_bitmap_create();
-	rows = m->survivors[record->task];
-	if (rows)
-		roaring_bitmap_add(rows, record->row);
-	pthread_mutex_unlock(&m->lock);
-	return rows ? 0 : error_memory(err);
-}
-
 static int find_survivors(void *context, const struct spool_record *records,
 			  size_t count, struct error *err)
 {
+	const struct spool_record *found[SPOOL_BLOCK_RECORDS];
 	struct pass *pass = context;
+	size_t found_count = 0;
+	int rc = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct digest_slot *slot;
@@ -114,9 +103,14 @@ static int find_survivors(void *context, const struct spool_record *records,
 		if (slot->value > NONE_LEFT)
 			slot->value--;
 		else
-			TRY(keep_survivor(pass->matcher, &records[i], err));
+			found[found_count++] = &records[i];
 	}
-	return 0;
+	pthread_mutex_lock(&pass->matcher->lock);
+	for (size_t i = 0; rc == 0 && i < found_count; i++)
+		rc = bitmap_add_row(&pass->matcher->survivors[found[i]->task],
+				    found[i]->row, err);
+	pthread_mutex_unlock(&pass->matcher->lock);
+	return rc;
 }
 
 static int match_slice(struct pass *pass, size_t bucket, struct error *err)
@@ -160,8 +154,11 @@ static int match_bucket(void *context, size_t index, struct error *err)
 static int match(struct matcher *m, struct error *err)
 {
 	const struct environment *env = m->scan.context->io.env;
-	const struct scan_sink sink = { .convert = digest_rows,
-					.context = &m->scan };
+	const struct scan_sink sink = {
+		.convert = digest_rows,
+		.context = m,
+		.taker = digest_taker(m->notebook, &m->whole_row),
+	};
 	const struct filter *filter = selection_filter(m->scan.selection);
 	int rc;
 
@@ -236,11 +233,13 @@ static int find_survivors_of(struct matcher *m, const struct scan *scan,
 	return m->survivors ? match_sides(m, err) : error_memory(err);
 }
 
-int diff_match(struct scan *scan, struct error *err)
+int diff_match(struct scan *scan, struct notebook *notebook, struct error *err)
 {
 	const struct environment *env = scan->context->io.env;
 	struct matcher m = {
 		.scan = scan_without_tasks(scan),
+		.whole_row = { NULL, scan->columns.child_count },
+		.notebook = notebook,
 		.table_rows =
 			MAX(env->memory_bytes / 8 / env->threads, 256 * KIB) /
 			(3 * sizeof(struct digest_slot)),

@@ -1,7 +1,7 @@
 /* The multiset difference of a diff's two sides. */
 #pragma once
 
-#include "model/scan/scan.h"
+#include "model/scan/notebook.h"
 
 /*
  * Reads the tasks of each commit that both deletes and inserts, and narrows
@@ -9,4 +9,5 @@
  * a row on one side cancels the Nth on the other, so the result depends on
  * neither threads nor memory.
  */
-MUST_CHECK int diff_match(struct scan *scan, struct error *err);
+MUST_CHECK int diff_match(struct scan *scan, struct notebook *notebook,
+			  struct error *err);

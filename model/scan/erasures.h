@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/scan/followed_file.h"
+#include "model/scan/notebook.h"
 
 struct erasure_search {
 	const struct table_context *context;
@@ -11,6 +12,8 @@ struct erasure_search {
 	struct followed_file *files;
 	size_t file_count;
 	size_t memory_bytes; /* beyond which keys go to a temporary file */
+	struct notebook *notebook; /* optional */
+	bool is_passing; /* what it loads is not worth a place in the cache */
 };
 
 /* Gives each file its erasures, as far as they matter, and its turns. */

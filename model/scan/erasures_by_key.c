@@ -73,7 +73,7 @@ static int put_records(const struct reading *r, const struct scan_rows *rows,
 
 	if (!records)
 		return error_memory(err);
-	TRY(row_digest(&rows->rows, kind->key, rows->scratch, err));
+	TRY(scan_rows_digest(rows, kind->key, err));
 	keys = buffer_items(rows->scratch);
 	digest_sum(&scope, kind->identity);
 	for (size_t i = 0; i < rows->rows.count; i++) {
@@ -165,7 +165,10 @@ static int read_kind(struct searcher *s, const struct key_kind *kind,
 	}
 	return merged_pipeline_spool(
 		&r.scan,
-		(struct scan_sink){ .convert = put_keys, .context = &r },
+		(struct scan_sink){ .convert = put_keys,
+				    .context = &r,
+				    .taker = digest_taker(s->search->notebook,
+							  &kind->key) },
 		&s->keys, err);
 }
 
@@ -252,8 +255,7 @@ static int take_the_rest(struct searcher *s, struct error *err)
 static int read_both_sides(struct searcher *s, struct error *err)
 {
 	SCOPED(reading_release) struct reading data = reading_for(s);
-	const struct scan_sink sink = { .convert = put_suspects,
-					.context = &data };
+	struct scan_sink sink = { .convert = put_suspects, .context = &data };
 	const struct selection selection = { .filter = s->search->filter };
 	size_t filter_bytes = s->search->memory_bytes / 4;
 
@@ -266,6 +268,9 @@ static int read_both_sides(struct searcher *s, struct error *err)
 	TRY(read_taken(s, err));
 	TRY(key_filter_build(&s->filter, &s->keys, filter_bytes, err));
 	TRY(want_all_kinds(&data, err));
+	if (s->plan.kinds.count == 1)
+		sink.taker = digest_taker(s->search->notebook,
+					  &s->plan.kinds.items[0]->key);
 	TRY(merged_pipeline_spool(&data.scan, sink, &s->rows, err));
 	TRY(take_the_rest(s, err));
 	if (!s->plan.taken.count)
@@ -297,6 +302,8 @@ int erasures_find_by_key(const struct erasure_search *search, struct error *err)
 	if (!s.turned)
 		return error_memory(err);
 	TRY(key_plan_build(&s.plan, err));
+	for (size_t i = 0; search->is_passing && i < s.plan.held.count; i++)
+		memo_pass_by(s.plan.held.items[i]);
 	TRY(read_both_sides(&s, err));
 	TRY(key_join_run(&join, err));
 	for (size_t i = 0; i < search->file_count; i++)

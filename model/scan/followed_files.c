@@ -188,7 +188,6 @@ static struct fileset_query first_files(struct steps steps,
 int followed_files_build(struct followed_files *all, struct scan *scan,
 			 struct steps steps, struct error *err)
 {
-	SCOPED(memo_release) const struct fileset *deletes = NULL;
 	SCOPED(builder_release)
 	struct builder b = { all, scan->context,
 			     .index.spans_snapshots = true };
@@ -197,8 +196,8 @@ int followed_files_build(struct followed_files *all, struct scan *scan,
 
 	if (!changed)
 		return 0;
-	TRY(fileset_get(&query, &deletes, err));
-	TRY(move_all(&b, deletes, steps, FILES_DELETES, err));
+	TRY(fileset_get(&query, &all->first_deletes, err));
+	TRY(move_all(&b, all->first_deletes, steps, FILES_DELETES, err));
 	if (!b.index.items.count)
 		return 0;
 	delete_index_sort(&b.index);
@@ -216,6 +215,8 @@ int followed_files_build(struct followed_files *all, struct scan *scan,
 			.files = all->files.items,
 			.file_count = all->files.count,
 			.memory_bytes = scan->context->io.env->memory_bytes / 4,
+			.notebook = steps.notebook,
+			.is_passing = steps.are_passing,
 		},
 		err);
 }
@@ -234,4 +235,5 @@ void followed_files_release(struct followed_files *all)
 		followed_file_release(&all->files.items[i]);
 	vector_release(&all->files);
 	file_places_release(&all->by_identity);
+	memo_drop(all->first_deletes);
 }

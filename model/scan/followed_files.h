@@ -20,6 +20,7 @@ struct followed_files {
 	struct file_places by_identity;
 	/* The first snapshot's data files; NULL if no delete comes or goes. */
 	const struct fileset *first;
+	const struct fileset *first_deletes; /* a hold, or NULL */
 };
 
 /* The scan comes to hold `first`. */

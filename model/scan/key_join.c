@@ -20,6 +20,12 @@ struct mention {
 	uint32_t next; /* the first later one that lives when this does not */
 };
 
+/* A row that is dead for a lifetime. */
+struct hit {
+	uint32_t file, row;
+	struct lifetime life;
+};
+
 /* One go over a bucket, for one slice of its digests. */
 struct pass {
 	struct joiner *joiner;
@@ -27,12 +33,14 @@ struct pass {
 	/* A value is where its run starts, above how long the run is. */
 	struct digest_table runs;
 	struct mention *mentions;
+	VECTOR(struct hit) hits; /* gathered, to take the lock once for many */
 };
 
 static void pass_release(struct pass *pass)
 {
 	digest_table_release(&pass->runs);
 	free(pass->mentions);
+	vector_release(&pass->hits);
 }
 
 static uint32_t run_start(const struct digest_slot *slot)
@@ -128,37 +136,44 @@ static void link_run(struct pass *pass, uint32_t start, uint32_t end)
 	}
 }
 
-static int erase_locked(struct joiner *joiner, const struct spool_record *row,
-			struct lifetime life, struct error *err)
+static int erase_locked(struct joiner *joiner, struct hit hit,
+			struct error *err)
 {
-	struct followed_file *file = &joiner->join->files[row->task];
-	uint64_t packed = (uint64_t)life.born << 32 | life.died;
+	struct followed_file *file = &joiner->join->files[hit.file];
+	uint64_t packed = (uint64_t)hit.life.born << 32 | hit.life.died;
 	/* Distinct for every file and lifetime, and well mixed in `low`. */
-	const struct digest key = { hash_number(packed) ^ row->task, packed };
+	const struct digest key = { hash_number(packed) ^ hit.file, packed };
 	struct digest_slot *slot;
-	struct erasure *erasure;
 
 	TRY(digest_table_reserve(&joiner->erasures, 1, err));
 	slot = digest_table_claim(&joiner->erasures, key);
 	if (!slot->value) {
 		TRY(vector_add(&file->erasures, err,
-			       (struct erasure){ life, ERASED_BY_KEY }));
+			       (struct erasure){ hit.life, ERASED_BY_KEY }));
 		slot->value = file->erasures.count;
 	}
-	erasure = &file->erasures.items[slot->value - 1];
-	if (!erasure->rows && !(erasure->rows = roaring_bitmap_create()))
-		return error_memory(err);
-	roaring_bitmap_add(erasure->rows, row->row);
-	return 0;
+	return bitmap_add_row(&file->erasures.items[slot->value - 1].rows,
+			      hit.row, err);
 }
 
-static int erase(struct pass *pass, const struct spool_record *row,
-		 const struct digest_slot *run, struct error *err)
+static int erase_hits(struct pass *pass, struct error *err)
 {
-	struct joiner *joiner = pass->joiner;
-	const struct followed_file *file = &joiner->join->files[row->task];
-	uint32_t low = run_start(run), high = run_end(run);
 	int rc = 0;
+
+	pthread_mutex_lock(&pass->joiner->lock);
+	for (size_t i = 0; rc == 0 && i < pass->hits.count; i++)
+		rc = erase_locked(pass->joiner, pass->hits.items[i], err);
+	pthread_mutex_unlock(&pass->joiner->lock);
+	pass->hits.count = 0;
+	return rc;
+}
+
+static int add_hits(struct pass *pass, const struct spool_record *row,
+		    const struct digest_slot *run, struct error *err)
+{
+	const struct followed_file *file =
+		&pass->joiner->join->files[row->task];
+	uint32_t low = run_start(run), high = run_end(run);
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
@@ -169,12 +184,11 @@ static int erase(struct pass *pass, const struct spool_record *row,
 		else
 			high = middle;
 	}
-	for (; rc == 0 && low < run_end(run); low = pass->mentions[low].next) {
-		pthread_mutex_lock(&joiner->lock);
-		rc = erase_locked(joiner, row, item_at(pass, low)->life, err);
-		pthread_mutex_unlock(&joiner->lock);
-	}
-	return rc;
+	for (; low < run_end(run); low = pass->mentions[low].next)
+		TRY(vector_add(&pass->hits, err,
+			       (struct hit){ row->task, row->row,
+					     item_at(pass, low)->life }));
+	return 0;
 }
 
 static int try_rows(void *context, const struct spool_record *records,
@@ -187,9 +201,9 @@ static int try_rows(void *context, const struct spool_record *records,
 			digest_table_probe(&pass->runs, records[i].digest);
 
 		if (run->value)
-			TRY(erase(pass, &records[i], run, err));
+			TRY(add_hits(pass, &records[i], run, err));
 	}
-	return 0;
+	return erase_hits(pass, err);
 }
 
 static int join_slice(struct pass *pass, size_t bucket, struct error *err)

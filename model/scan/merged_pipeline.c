@@ -248,10 +248,12 @@ static int begin_round(struct merged_pipeline *p, struct scan_position from,
 		TRY(add_member(p, i, i == from.task && from.row ? NULL : &files,
 			       err));
 	vector_sort(&round->claims, compare_claims);
-	return pipeline_new(
-		&round->pipeline, &round->merged,
-		(struct scan_position){ 0, from.row },
-		(struct scan_sink){ .convert = convert, .context = p }, err);
+	return pipeline_new(&round->pipeline, &round->merged,
+			    (struct scan_position){ 0, from.row },
+			    (struct scan_sink){ .convert = convert,
+						.context = p,
+						.taker = p->sink.taker },
+			    err);
 }
 
 int merged_pipeline_new(struct merged_pipeline **out, const struct scan *scan,

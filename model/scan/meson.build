@@ -1,4 +1,5 @@
 sources += files(
+  'bitmap.c',
   'cell.c',
   'changelog.c',
   'cohorts.c',
@@ -22,6 +23,8 @@ sources += files(
   'key_plan.c',
   'key_ranges.c',
   'merged_pipeline.c',
+  'notebook.c',
+  'open_part.c',
   'pairing.c',
   'part_pruning.c',
   'part_reader.c',
@@ -37,6 +40,7 @@ sources += files(
   'spool.c',
   'step.c',
   'stored_scan.c',
+  'stretch.c',
   'task_reader.c',
   'trend.c',
   'updates.c',

@@ -15,9 +15,64 @@ static bool find_part(struct open_part *part, size_t *index)
 	return *index < reader->part_count;
 }
 
-int open_part_begin(struct open_part *part, const struct scan *scan,
-		    const struct scan_sink *sink, struct batch_output *output,
-		    bool *has_sequel)
+static int list_noted_rows(const struct scan_task *task, struct worker *w,
+			   struct row_set *out, struct error *err)
+{
+	const struct notes *notes = &w->notes;
+	uint32_t *slots = buffer_resize(&w->selecting.slots,
+					notes->row_count * sizeof(*slots));
+	size_t listed = 0;
+
+	if (!slots)
+		return error_memory(err);
+	if (task->only)
+		for (roaring_uint32_iterator_t at = bitmap_seek(task->only, 0);
+		     at.has_value && at.current_value < notes->row_count;
+		     roaring_advance_uint32_iterator(&at))
+			slots[listed++] = at.current_value;
+	else
+		for (; listed < notes->row_count; listed++)
+			slots[listed] = (uint32_t)listed;
+	*out = (struct row_set){ .slots = slots };
+	for (size_t i = 0; i < listed; i++)
+		if (notes_of_row(notes, slots[i]).len &&
+		    !(task->except &&
+		      roaring_bitmap_contains(task->except, slots[i])))
+			slots[out->count++] = slots[i];
+	return 0;
+}
+
+/* Gives 1 if the sink knows enough of the task to do without its file. */
+static int recall(struct open_part *part, struct worker *w,
+		  const struct scan *scan, const struct scan_sink *sink,
+		  struct batch_output *output)
+{
+	const size_t index = part->task->index;
+	const struct scan_task *task = &scan->tasks.items[index];
+	struct scan_rows rows = { .start = { index },
+				  .change = task->change,
+				  .scratch = &w->scratch,
+				  .notes = &w->notes };
+	struct error *err = &output->err;
+	int rc;
+
+	if (sink->recall)
+		return sink->recall(sink->context, index,
+				    &output->chunk.skipped, err);
+	rc = notebook_look_up(&sink->taker, scan, task, &w->notes, err);
+	if (rc <= 0)
+		return rc;
+	TRY(list_noted_rows(task, w, &rows.rows, err));
+	if (rows.rows.count)
+		TRY(sink->convert(sink->context, &rows, &output->chunk.bytes,
+				  err));
+	part->row = w->notes.row_count;
+	return 1;
+}
+
+int open_part_begin(struct open_part *part, struct worker *w,
+		    const struct scan *scan, const struct scan_sink *sink,
+		    struct batch_output *output, bool *has_sequel)
 {
 	struct error *err = &output->err;
 	struct open_task *task = part->task;
@@ -25,10 +80,9 @@ int open_part_begin(struct open_part *part, const struct scan *scan,
 	size_t sequel;
 
 	if (!task->task_reader.task) {
-		int known = sink->recall && !part->wanted_from ?
-				    sink->recall(sink->context, task->index,
-						 &output->chunk.skipped, err) :
-				    0;
+		int known = part->wanted_from ?
+				    0 :
+				    recall(part, w, scan, sink, output);
 
 		if (known)
 			return MIN(known, 0);
@@ -90,5 +144,6 @@ void worker_release(struct worker *w)
 	column_release(&w->batch);
 	task_scratch_release(&w->selecting);
 	buffer_release(&w->scratch);
+	buffer_release(&w->notes.bytes);
 	*w = (struct worker){ 0 };
 }

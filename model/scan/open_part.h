@@ -1,6 +1,7 @@
 /* The steps of a pipeline's work on one part of a file. None takes a lock. */
 #pragma once
 
+#include "model/scan/notebook.h"
 #include "model/scan/part_reader.h"
 #include "model/scan/pipeline.h"
 
@@ -43,13 +44,16 @@ struct worker {
 	struct column batch;
 	struct task_scratch selecting;
 	struct buffer scratch;
+	struct notes notes;
 };
 
 /*
  * Opens the part, and its task's file if it is the first. Gives 1 if there are
- * rows to read, and says whether the task has a further part.
+ * rows to read, and says whether the task has a further part. If the sink can
+ * do without the file, `output` is the whole task's.
  */
-MUST_CHECK int open_part_begin(struct open_part *part, const struct scan *scan,
+MUST_CHECK int open_part_begin(struct open_part *part, struct worker *w,
+			       const struct scan *scan,
 			       const struct scan_sink *sink,
 			       struct batch_output *output, bool *has_sequel);
 

@@ -138,7 +138,7 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 
 	pthread_mutex_unlock(&p->lock);
 	if (!part_reader_has_more(&part->reader))
-		rc = open_part_begin(part, p->scan, &p->sink, output,
+		rc = open_part_begin(part, w, p->scan, &p->sink, output,
 				     &has_sequel);
 	if (rc > 0)
 		rc = open_part_decode(part, w, &row, &output->err);

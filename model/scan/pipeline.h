@@ -4,34 +4,7 @@
  */
 #pragma once
 
-#include "model/scan/row_digest.h"
-#include "model/scan/scan.h"
-
-struct scan_position {
-	size_t task;
-	uint64_t row; /* in the task's file, deleted ones included */
-};
-
-struct scan_rows {
-	struct row_set rows;
-	struct scan_position start; /* of slot 0 */
-	enum change change;
-	struct buffer *scratch; /* this thread's, kept between calls */
-};
-
-/*
- * Called from several threads at once, and perhaps twice for the same rows, so
- * a call must have no effect but its output.
- */
-struct scan_sink {
-	/* Appends what the rows become: text, say. */
-	int (*convert)(const void *context, const struct scan_rows *rows,
-		       struct buffer *out, struct error *err);
-	/* Optional. Gives 1 with the length of a task's output, to skip it. */
-	int (*recall)(const void *context, size_t task, uint64_t *len,
-		      struct error *err);
-	const void *context;
-};
+#include "model/scan/sink.h"
 
 /* Every task gives at least one chunk, which may be empty. */
 struct scan_chunk {

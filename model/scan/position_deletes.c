@@ -43,31 +43,6 @@ struct loader {
 	const struct delete_source *source;
 };
 
-void bitmap_free(roaring_bitmap_t *bitmap)
-{
-	if (bitmap)
-		roaring_bitmap_free(bitmap);
-}
-
-int bitmap_add(roaring_bitmap_t **to, const roaring_bitmap_t *rows,
-	       struct error *err)
-{
-	if (!rows || roaring_bitmap_is_empty(rows))
-		return 0;
-	if (*to)
-		roaring_bitmap_or_inplace(*to, rows);
-	else
-		*to = roaring_bitmap_copy(rows);
-	return *to ? 0 : error_memory(err);
-}
-
-size_t bitmap_bytes(const roaring_bitmap_t *bitmap)
-{
-	return bitmap ?
-		       128 + 2 * roaring_bitmap_portable_size_in_bytes(bitmap) :
-		       0;
-}
-
 static int find_removal(struct position_file *file, struct span data_file,
 			int64_t sequence_number, struct removal **out,
 			struct error *err)

@@ -1,8 +1,7 @@
 /* The rows of a data file that position deletes and deletion vectors remove. */
 #pragma once
 
-#include <roaring/roaring.h>
-
+#include "model/scan/bitmap.h"
 #include "model/scan/delete_index.h"
 
 /*
@@ -29,13 +28,3 @@ MUST_CHECK int position_deletes_visit(const struct table_context *context,
 				      const struct manifest_entry *data,
 				      const struct position_visitor *visitor,
 				      struct error *err);
-
-/* Unites two sets of rows, where NULL stands for the empty one. */
-MUST_CHECK int bitmap_add(roaring_bitmap_t **to, const roaring_bitmap_t *rows,
-			  struct error *err);
-
-/* Accepts NULL. */
-void bitmap_free(roaring_bitmap_t *bitmap);
-DEFINE_RELEASE(bitmap_release, roaring_bitmap_t, bitmap_free)
-
-size_t bitmap_bytes(const roaring_bitmap_t *bitmap);

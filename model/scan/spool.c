@@ -3,8 +3,7 @@
 #include "model/base/budget.h"
 #include "model/base/cancel.h"
 
-#define BLOCK_RECORDS 512
-#define BLOCK_BYTES (BLOCK_RECORDS * sizeof(struct spool_record))
+#define BLOCK_BYTES (SPOOL_BLOCK_RECORDS * sizeof(struct spool_record))
 
 struct spool_block {
 	struct spool_record *records; /* NULL if it is in the file */
@@ -41,10 +40,11 @@ int spool_add(struct spool *spool, const struct spool_record *records,
 		struct spool_bucket *bucket =
 			&spool->buckets[records[i].digest.high % SPOOL_BUCKETS];
 
-		if (bucket->count % BLOCK_RECORDS == 0)
+		if (bucket->count % SPOOL_BLOCK_RECORDS == 0)
 			TRY(add_block(spool, bucket, err));
 		bucket->blocks.items[bucket->blocks.count - 1]
-			.records[bucket->count++ % BLOCK_RECORDS] = records[i];
+			.records[bucket->count++ % SPOOL_BLOCK_RECORDS] =
+			records[i];
 	}
 	return 0;
 }
@@ -55,7 +55,7 @@ int spool_read(const struct spool *spool, size_t bucket,
 	       void *context, struct error *err)
 {
 	const struct spool_bucket *b = &spool->buckets[bucket];
-	struct spool_record loaded[BLOCK_RECORDS];
+	struct spool_record loaded[SPOOL_BLOCK_RECORDS];
 
 	for (size_t i = 0; i < b->blocks.count; i++) {
 		const struct spool_block *block = &b->blocks.items[i];
@@ -65,7 +65,8 @@ int spool_read(const struct spool *spool, size_t bucket,
 			TRY(spill_read(&spool->file, block->offset, BLOCK_BYTES,
 				       loaded, err));
 		TRY(visit(context, block->records ? block->records : loaded,
-			  MIN(b->count - i * BLOCK_RECORDS, BLOCK_RECORDS),
+			  MIN(b->count - i * SPOOL_BLOCK_RECORDS,
+			      SPOOL_BLOCK_RECORDS),
 			  err));
 	}
 	return 0;

@@ -9,6 +9,7 @@
 #include "model/io/spill.h"
 
 #define SPOOL_BUCKETS 64
+#define SPOOL_BLOCK_RECORDS 512
 
 /* A row: what it holds, and where it is. */
 struct spool_record {
@@ -51,7 +52,7 @@ static inline uint64_t spool_slice(const struct spool_record *record,
 	return record->digest.high / SPOOL_BUCKETS & (slices - 1);
 }
 
-/* Gives a bucket's records in the order they were added, some at a time. */
+/* Gives a bucket's records in the order they were added, a block at a time. */
 MUST_CHECK int spool_read(const struct spool *spool, size_t bucket,
 			  int (*visit)(void *context,
 				       const struct spool_record *records,

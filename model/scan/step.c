@@ -1,5 +1,7 @@
 #include "model/scan/step.h"
 
+#include <limits.h>
+
 #include "model/scan/followed_files.h"
 #include "model/scan/shared_tasks.h"
 
@@ -159,6 +161,31 @@ static int allow_other_schemas(struct scan *scan, struct steps steps,
 	return are_alike ? 0 : scan_make_optional(scan, err);
 }
 
+static int count_old_files(const struct followed_files *all)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < all->files.count; i++) {
+		const struct followed_file *file = &all->files.items[i];
+
+		count += !file->life.born &&
+			 (file->was_read || file->turns.count);
+	}
+	return (int)MIN(count, INT_MAX);
+}
+
+static void pass_by(struct steps steps, const struct followed_files *all)
+{
+	for (size_t i = 0; i < steps.count; i++) {
+		fileset_pass_by(steps.items[i].files[CHANGE_DELETE]);
+		fileset_pass_by(steps.items[i].files[CHANGE_INSERT]);
+	}
+	if (all->first)
+		fileset_pass_by(all->first);
+	if (all->first_deletes)
+		fileset_pass_by(all->first_deletes);
+}
+
 int steps_plan(struct scan *scan, struct steps steps, struct error *err)
 {
 	SCOPED(followed_files_release) struct followed_files all = { 0 };
@@ -171,9 +198,7 @@ int steps_plan(struct scan *scan, struct steps steps, struct error *err)
 	TRY(shared_tasks_prepare(&shared, steps, err));
 	for (uint32_t i = 0; i < steps.count; i++)
 		TRY(add_step(scan, &shared, steps, i, err));
-	for (size_t i = 0; i < all.files.count; i++)
-		if (all.files.items[i].was_read &&
-		    !all.files.items[i].life.born)
-			return 1;
-	return 0;
+	if (steps.are_passing)
+		pass_by(steps, &all);
+	return count_old_files(&all);
 }

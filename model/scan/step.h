@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/scan/diff.h"
+#include "model/scan/notebook.h"
 
 /* Set `diff`, and perhaps `keeps_rows`; zero the rest. */
 struct step {
@@ -26,12 +27,15 @@ struct steps {
 	const struct step *items;
 	size_t count;
 	uint32_t first_commit; /* what the first one's tasks are marked with */
+	struct notebook *notebook; /* optional */
+	/* What they load is not worth a place in the cache. */
+	bool are_passing;
 };
 
 /*
  * Adds the tasks of loaded steps to a scan: for each, the rows that go and then
- * those that come, with none cancelled. Gives 1 if it had to read the keys of
- * files from before the first.
+ * those that come, with none cancelled. Gives the number of files from before
+ * the first step that it had to search, or that lose or regain rows.
  */
 MUST_CHECK int steps_plan(struct scan *scan, struct steps steps,
 			  struct error *err);

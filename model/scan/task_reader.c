@@ -117,17 +117,6 @@ int task_reader_open(struct task_reader *reader, const struct scan *scan,
 	return 0;
 }
 
-roaring_uint32_iterator_t bitmap_seek(const roaring_bitmap_t *bitmap,
-				      uint64_t row)
-{
-	roaring_uint32_iterator_t at;
-
-	roaring_init_iterator(bitmap, &at);
-	if (at.has_value && at.current_value < row)
-		roaring_move_uint32_iterator_equalorlarger(&at, (uint32_t)row);
-	return at;
-}
-
 bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,
 			  uint64_t end)
 {

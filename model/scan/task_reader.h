@@ -57,10 +57,6 @@ MUST_CHECK int task_reader_filter(const struct task_reader *reader,
 				  struct task_scratch *scratch,
 				  struct error *err);
 
-/* At the first position from `row` on. */
-roaring_uint32_iterator_t bitmap_seek(const roaring_bitmap_t *bitmap,
-				      uint64_t row);
-
 /* False if none of the file's rows from `begin` up to `end` can count. */
 bool task_reader_may_keep(const struct task_reader *reader, uint64_t begin,
 			  uint64_t end);

@@ -46,22 +46,13 @@ static int digest_keys(const void *context, const struct scan_rows *rows,
 	return buffer_check(out, err);
 }
 
-static int mark_row(struct marker *m, const struct spool_record *row,
-		    struct error *err)
-{
-	roaring_bitmap_t **rows = &m->paired.items[row->task];
-
-	if (!*rows && !(*rows = roaring_bitmap_create()))
-		return error_memory(err);
-	roaring_bitmap_add(*rows, row->row);
-	return 0;
-}
-
 static int mark_pair(void *context, const struct spool_record *deleted,
 		     const struct spool_record *inserted, struct error *err)
 {
-	TRY(mark_row(context, deleted, err));
-	return mark_row(context, inserted, err);
+	roaring_bitmap_t **paired = ((struct marker *)context)->paired.items;
+
+	TRY(bitmap_add_row(&paired[deleted->task], deleted->row, err));
+	return bitmap_add_row(&paired[inserted->task], inserted->row, err);
 }
 
 static int add_source(struct marker *m, const struct scan_task *task,

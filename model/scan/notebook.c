@@ -1,0 +1,307 @@
+#include "model/scan/notebook.h"
+
+#include "model/base/cancel.h"
+#include "model/base/digest_table.h"
+#include "model/io/spill.h"
+#include "model/scan/part_reader.h"
+
+/* Of a larger file, the few pages that are wanted cost less than all notes. */
+#define MOST_ROWS 32768
+#define MOST_FILE_BYTES (4 * MIB)
+#define MOST_NOTE_BYTES MIB
+
+/* Where one file's notes are. It has no bytes if it could not be noted. */
+struct page {
+	uint64_t offset;
+	uint32_t len, row_count;
+};
+
+struct notebook {
+	uint64_t max_file_bytes;
+	struct spill file; /* holds nothing in memory */
+	atomic_bool is_full;
+
+	pthread_mutex_t lock;	    /* guards the rest */
+	struct digest_table places; /* in `pages`, plus one */
+	VECTOR(struct page) pages;
+};
+
+/* Goes through one file. Set the first two members, and zero the rest. */
+struct writer {
+	const struct note_taker *taker;
+	struct buffer *out;
+	struct task_reader reader;
+	struct task_scratch selecting;
+	struct column batch;
+	struct buffer scratch, batch_ends;
+	VECTOR(uint32_t) ends; /* by row */
+};
+
+int notebook_new(struct notebook **out, uint64_t max_file_bytes,
+		 struct error *err)
+{
+	struct notebook *notebook = malloc(sizeof(*notebook));
+
+	if (!notebook)
+		return error_memory(err);
+	*notebook = (struct notebook){
+		.max_file_bytes = max_file_bytes,
+		.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+	};
+	*out = notebook;
+	return 0;
+}
+
+void notebook_free(struct notebook *notebook)
+{
+	if (!notebook)
+		return;
+	spill_release(&notebook->file);
+	digest_table_release(&notebook->places);
+	vector_release(&notebook->pages);
+	free(notebook);
+}
+
+/* Taking notes. */
+
+static void writer_release(struct writer *w)
+{
+	task_reader_release(&w->reader);
+	task_scratch_release(&w->selecting);
+	column_release(&w->batch);
+	buffer_release(&w->scratch);
+	buffer_release(&w->batch_ends);
+	vector_release(&w->ends);
+}
+
+/* Gives the rows before that one, if they have no note yet, an empty one. */
+static int pass_rows(struct writer *w, uint64_t row, struct error *err)
+{
+	uint32_t end = w->ends.count ? w->ends.items[w->ends.count - 1] : 0;
+
+	while (w->ends.count < row)
+		TRY(vector_add(&w->ends, err, end));
+	return 0;
+}
+
+static int note_batch(struct writer *w, uint64_t first_row, struct error *err)
+{
+	struct scan_rows rows = { .start.row = first_row,
+				  .scratch = &w->scratch };
+	const size_t *ends;
+
+	TRY(task_reader_select(&w->reader, &w->batch, first_row, 0,
+			       &w->selecting, &rows.rows, err));
+	if (!rows.rows.count)
+		return 0;
+	w->batch_ends.len = 0;
+	TRY(w->taker->take(w->taker->context, &rows, w->out, &w->batch_ends,
+			   err));
+	TRY(buffer_check(&w->batch_ends, err));
+	if (w->out->len > MOST_NOTE_BYTES)
+		return error_limit(err, "a file's notes", MOST_NOTE_BYTES);
+	ends = buffer_items(&w->batch_ends);
+	for (size_t i = 0; i < rows.rows.count; i++) {
+		TRY(pass_rows(w, first_row + rows.rows.slots[i], err));
+		TRY(vector_add(&w->ends, err, (uint32_t)ends[i]));
+	}
+	return 0;
+}
+
+static int note_part(struct writer *w, size_t part, struct error *err)
+{
+	SCOPED(part_reader_release)
+	struct part_reader reader = { .task = &w->reader, .part = part };
+
+	while (part_reader_has_more(&reader)) {
+		struct row_range rows;
+
+		TRY(part_reader_next(&reader, &w->selecting, &w->batch, &rows,
+				     err));
+		if (rows.begin < rows.end)
+			TRY(note_batch(w, rows.begin, err));
+	}
+	return 0;
+}
+
+static int note_file(const struct note_taker *taker, const struct scan *scan,
+		     struct scan_task task, struct notes *notes,
+		     struct error *err)
+{
+	SCOPED(writer_release) struct writer w = { taker, &notes->bytes };
+	const struct reader *file;
+
+	task.only = task.except = NULL;
+	TRY(task_reader_open(&w.reader, scan, &task, err));
+	file = w.reader.file.reader;
+	if (reader_rows(file) > MOST_ROWS)
+		return error_limit(err, "a noted file's rows", MOST_ROWS);
+	for (size_t part = 0; part < file->part_count; part++)
+		TRY(note_part(&w, part, err));
+	TRY(pass_rows(&w, reader_rows(file), err));
+	notes->row_count = w.ends.count;
+	buffer_repeat(w.out, 0, -w.out->len % sizeof(*w.ends.items));
+	buffer_append(w.out, w.ends.items,
+		      w.ends.count * sizeof(*w.ends.items));
+	return buffer_check(w.out, err);
+}
+
+/* Keeping them. */
+
+static struct digest key_of(const struct note_taker *taker,
+			    const struct scan *scan,
+			    const struct scan_task *task)
+{
+	const struct filter *filter = scan_task_filter(scan, task);
+	struct digest key = manifest_entry_identity(task->entry);
+
+	digest_add(&key, taker->identity);
+	digest_add_number(&key, (int128_t)task->entry->first_row_id * 2 +
+					scan->requires_nothing);
+	if (filter)
+		digest_add(&key, filter->identity);
+	return key;
+}
+
+static bool find_page(struct notebook *notebook, struct digest key,
+		      struct page *out)
+{
+	uint64_t number = 0;
+
+	pthread_mutex_lock(&notebook->lock);
+	if (notebook->places.count)
+		number = digest_table_probe(&notebook->places, key)->value;
+	if (number)
+		*out = notebook->pages.items[number - 1];
+	pthread_mutex_unlock(&notebook->lock);
+	return number;
+}
+
+static int add_page(struct notebook *notebook, struct digest key,
+		    struct page page, struct error *err)
+{
+	int rc;
+
+	pthread_mutex_lock(&notebook->lock);
+	rc = digest_table_reserve(&notebook->places, 1, err);
+	if (rc == 0)
+		rc = vector_add(&notebook->pages, err, page);
+	if (rc == 0)
+		digest_table_claim(&notebook->places, key)->value =
+			notebook->pages.count;
+	pthread_mutex_unlock(&notebook->lock);
+	return rc;
+}
+
+/* Notes only save work, so a full disk merely ends the taking of them. */
+static struct page write_page(struct notebook *notebook,
+			      const struct notes *notes)
+{
+	struct page page = { .len = (uint32_t)notes->bytes.len,
+			     .row_count = (uint32_t)notes->row_count };
+	struct error ignored;
+
+	if (spill_add(&notebook->file, buffer_span(&notes->bytes), &page.offset,
+		      &ignored) < 0)
+		page.len = 0;
+	if (page.len < notes->bytes.len ||
+	    page.offset + page.len > notebook->max_file_bytes)
+		notebook->is_full = true;
+	return page;
+}
+
+static int read_page(const struct notebook *notebook, struct page page,
+		     struct notes *notes, struct error *err)
+{
+	if (!buffer_resize(&notes->bytes, page.len))
+		return error_memory(err);
+	notes->row_count = page.row_count;
+	return spill_read(&notebook->file, page.offset, page.len,
+			  notes->bytes.data, err);
+}
+
+static bool is_worth_noting(const struct scan_task *task)
+{
+	return !task->live_under &&
+	       (uint64_t)task->entry->record_count <= MOST_ROWS &&
+	       (uint64_t)task->entry->size_bytes <= MOST_FILE_BYTES;
+}
+
+int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
+		     const struct scan_task *task, struct notes *notes,
+		     struct error *err)
+{
+	struct notebook *notebook = taker->notebook;
+	struct page page = { 0 };
+	struct digest key;
+
+	if (!notebook || !is_worth_noting(task))
+		return 0;
+	key = key_of(taker, scan, task);
+	notes->bytes.len = 0;
+	if (find_page(notebook, key, &page)) {
+		if (page.len)
+			TRY(read_page(notebook, page, notes, err));
+	} else if (!notebook->is_full) {
+		/* What is wrong may be in a row that nobody will ask for. */
+		int rc = note_file(taker, scan, *task, notes, err);
+
+		if (rc == -ENOMEM || cancel_is_cause(rc))
+			return rc;
+		if (rc == 0)
+			page = write_page(notebook, notes);
+		TRY(add_page(notebook, key, page, err));
+	}
+	if (!page.len)
+		return 0;
+	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
+		      page.len / sizeof(*notes->ends) - page.row_count;
+	return 1;
+}
+
+/* Digests as notes. */
+
+static int take_digests(const void *key, const struct scan_rows *rows,
+			struct buffer *out, struct buffer *ends,
+			struct error *err)
+{
+	size_t end = out->len;
+
+	TRY(row_digest(&rows->rows, *(const struct row_key *)key, rows->scratch,
+		       err));
+	buffer_put(out, buffer_span(rows->scratch));
+	for (size_t i = 0; i < rows->rows.count; i++) {
+		end += sizeof(struct digest);
+		buffer_append(ends, &end, sizeof(end));
+	}
+	return buffer_check(out, err);
+}
+
+struct note_taker digest_taker(struct notebook *notebook,
+			       const struct row_key *key)
+{
+	const struct span ids = { (const char *)key->ids,
+				  key->ids ? key->count * sizeof(*key->ids) :
+					     0 };
+
+	return (struct note_taker){ notebook, digest_of(ids), take_digests,
+				    key };
+}
+
+int scan_rows_digest(const struct scan_rows *rows, struct row_key key,
+		     struct error *err)
+{
+	struct digest *digests;
+
+	if (!rows->notes)
+		return row_digest(&rows->rows, key, rows->scratch, err);
+	digests = buffer_resize(rows->scratch,
+				rows->rows.count * sizeof(*digests));
+	if (!digests)
+		return error_memory(err);
+	for (size_t i = 0; i < rows->rows.count; i++)
+		memcpy(&digests[i],
+		       notes_of_row(rows->notes, rows->rows.slots[i]).data,
+		       sizeof(*digests));
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* Commits of a walk that are planned together. A memo. */
+#pragma once
+
+#include "model/scan/changelog.h"
+
+/* Smaller stretches than this part of `memory=` are always left in the cache.
+ */
+#define PASSING_STRETCHES_IN_MEMORY 16
+
+struct stretch {
+	struct scan scan;
+	size_t count;
+	size_t old_files; /* as steps_plan() counts them */
+};
+
+/*
+ * Holds the plan of as many commits from `start` on as the walk's allowance
+ * pays for, and of one at least.
+ */
+MUST_CHECK int stretch_get(const struct changelog *walk, size_t start,
+			   const struct stretch **out, struct error *err);
+
+/* Judges all the walk's commits by a stretch that has filled its allowance. */
+bool stretches_outgrow_cache(const struct changelog *walk,
+			     const struct stretch *sample);
