@@ -31,6 +31,7 @@ struct block {
 struct speller {
 	struct scan scan;
 	const struct edit_commit *commits;
+	bool may_pair; /* for any of its commits; else `cells` is not set up */
 	struct line_format key, cells;
 	struct merged_pipeline *pipeline;
 };
@@ -65,9 +66,10 @@ static size_t row_bytes(const struct row_head *head)
 
 /* Spelling. */
 
-static void put_rows(struct buffer *out, const struct scan_rows *keys,
-		     struct span key_lines, struct span cell_lines,
-		     const struct digest *cell_digests)
+/* `ends` is optional, as are the last two. */
+static void put_rows(struct buffer *out, struct buffer *ends,
+		     const struct scan_rows *keys, struct span key_lines,
+		     struct span cell_lines, const struct digest *cell_digests)
 {
 	const struct digest *key_digests = buffer_items(keys->scratch);
 
@@ -87,22 +89,23 @@ static void put_rows(struct buffer *out, const struct scan_rows *keys,
 		buffer_append(out, &head, sizeof(head));
 		buffer_put(out, key);
 		buffer_put(out, cells);
+		if (ends)
+			buffer_append(ends, &out->len, sizeof(out->len));
 	}
 }
 
-static int spell(const void *context, const struct scan_rows *rows,
-		 struct buffer *out, struct error *err)
+static int spell(const struct speller *s, const struct scan_rows *rows,
+		 bool with_cells, struct buffer *out, struct buffer *ends,
+		 struct error *err)
 {
 	SCOPED(row_view_release) struct row_view view = { 0 };
 	SCOPED(buffer_release) struct buffer key_lines = { 0 };
 	SCOPED(buffer_release) struct buffer cell_lines = { 0 };
 	SCOPED(buffer_release) struct buffer key_digests = { 0 };
 	SCOPED(buffer_release) struct buffer cell_digests = { 0 };
-	const struct speller *s = context;
-	const struct scan_task *task = &s->scan.tasks.items[rows->start.task];
 	struct scan_rows keys = *rows;
 
-	if (s->commits[task->commit].may_pair) {
+	if (with_cells) {
 		TRY(lines_put(&s->cells, rows, &cell_lines, err));
 		TRY(row_digest(&rows->rows,
 			       (struct row_key){ NULL, s->cells.column_count },
@@ -113,8 +116,31 @@ static int spell(const void *context, const struct scan_rows *rows,
 	keys.scratch = rows->scratch;
 	TRY(lines_put(&s->key, &keys, &key_lines, err));
 	keys.scratch = &key_digests;
-	put_rows(out, &keys, buffer_span(&key_lines), buffer_span(&cell_lines),
-		 buffer_items(&cell_digests));
+	put_rows(out, ends, &keys, buffer_span(&key_lines),
+		 buffer_span(&cell_lines), buffer_items(&cell_digests));
+	return buffer_check(out, err);
+}
+
+static int take_notes(const void *context, const struct scan_rows *rows,
+		      struct buffer *out, struct buffer *ends,
+		      struct error *err)
+{
+	const struct speller *s = context;
+
+	return spell(s, rows, s->may_pair, out, ends, err);
+}
+
+static int convert(const void *context, const struct scan_rows *rows,
+		   struct buffer *out, struct error *err)
+{
+	const struct speller *s = context;
+	const size_t commit = s->scan.tasks.items[rows->start.task].commit;
+
+	if (!rows->notes)
+		return spell(s, rows, s->commits[commit].may_pair, out, NULL,
+			     err);
+	for (size_t i = 0; i < rows->rows.count; i++)
+		buffer_put(out, notes_of_row(rows->notes, rows->rows.slots[i]));
 	return buffer_check(out, err);
 }
 
@@ -132,18 +158,23 @@ static int speller_open(struct speller *s, const struct edit_query *query,
 {
 	struct line_layout layout = { .style = query->style,
 				      .columns = &range.scan->columns };
+	struct scan_sink sink = { .convert = convert, .context = s };
 
 	s->scan = scan_without_tasks(range.scan);
 	s->scan.tasks.items = range.scan->tasks.items + range.first;
 	s->scan.tasks.count = range.end - range.first;
 	s->commits = query->commits;
-	TRY(may_pair(query, range) ? line_format_init(&s->cells, &layout, err) :
-				     pairing_narrow(&s->scan, err));
+	s->may_pair = may_pair(query, range);
+	sink.taker = (struct note_taker){
+		query->notebook,
+		digest_of(s->may_pair ? SPAN("edits") : SPAN("edited keys")),
+		take_notes, s
+	};
+	TRY(s->may_pair ? line_format_init(&s->cells, &layout, err) :
+			  pairing_narrow(&s->scan, err));
 	layout.columns = &s->scan.selection->key.flat;
 	TRY(line_format_init(&s->key, &layout, err));
-	return merged_pipeline_new(
-		&s->pipeline, &s->scan, from,
-		(struct scan_sink){ .convert = spell, .context = s }, err);
+	return merged_pipeline_new(&s->pipeline, &s->scan, from, sink, err);
 }
 
 static void speller_release(struct speller *s)

@@ -25,6 +25,7 @@ struct edit_query {
 	/* Skips what comes before this, where task 0 is `own.first`. */
 	struct scan_position from;
 	bool counts_repeats;
+	struct notebook *notebook; /* optional */
 };
 
 /* Valid until the next. */

@@ -25,6 +25,7 @@ int edit_walk_open(struct edit_walk *walk, const struct subject *subject,
 		return vector_add(&walk->commits, err,
 				  (struct edit_commit){ 0 });
 	query = answer_changelog(&walk->answer);
+	query.overlaps = true;
 	TRY(changelog_open(&walk->log, &query, err));
 	for (size_t i = 0; i < walk->log.commits.count; i++) {
 		const struct snapshot *commit = walk->log.commits.items[i];
@@ -170,6 +171,7 @@ static int begin_rows(struct edit_walk *walk, struct error *err)
 	if (start >= walk->run_end)
 		TRY(plan(walk, err));
 	end = choose_end(walk, start);
+	query.notebook = walk->log.notebook;
 	query.own = range_of(walk->run, start, end);
 	if (is_linked(walk, start)) {
 		query.before = range_of(walk->before, start - 1, start);

@@ -201,10 +201,11 @@ static int bind_steps(struct binder *b, const struct question *question,
 			    &b->filter->expression, err);
 }
 
-static bool has_place(const struct column_list *list)
+static bool uses(const struct selection *selection, int32_t id)
 {
-	return field_find(&list->flat, COLUMN_FILE) ||
-	       field_find(&list->flat, COLUMN_POS);
+	return field_find(&selection->columns.flat, id) ||
+	       (selection->filter &&
+		field_find(&selection->filter->columns.flat, id));
 }
 
 /* What names mean: the same text may be another filter elsewhere. */
@@ -275,7 +276,9 @@ static int bind(struct bound_question *bound,
 		TRY(bind_key(&b, query, err));
 	selection->filter = filter->expression ? filter : NULL;
 	selection->uses_place =
-		has_place(&selection->columns) || has_place(&filter->columns);
+		uses(selection, COLUMN_FILE) || uses(selection, COLUMN_POS);
+	selection->uses_lineage = uses(selection, COLUMN_ROW_ID) ||
+				  uses(selection, COLUMN_LAST_UPDATED);
 	bound->memo.bytes += 2 * vector_bytes(&selection->columns.flat_fields);
 	return b.parser.uses_change_type;
 }

@@ -67,6 +67,7 @@ struct selection {
 	bool has_select;	     /* or else those are the schema's */
 	/* It uses `_file` or `_pos`, which change when a row is only moved. */
 	bool uses_place;
+	bool uses_lineage; /* which a file's rows gain when its table does */
 
 	/*
 	 * If it uses `_change_type`, the selections in which that has each of

@@ -165,8 +165,14 @@ static int add_run(struct fileset *set, const struct manifest *manifest,
 	for (size_t i = run.start; i < run.end; i++) {
 		const struct manifest_entry *entry =
 			&manifest->entries.items[i];
+		bool is_shared = multiset_take_entry(others, entry);
 
-		if (!multiset_take_entry(others, entry) && (!marks || marks[i]))
+		if (marks && !marks[i])
+			continue;
+		if (is_shared)
+			set->shared_row_ids +=
+				hash_number((uint64_t)entry->first_row_id);
+		else
 			TRY(fileset_add(set, entry, err));
 	}
 	return 0;

@@ -34,6 +34,8 @@ struct fileset {
 	VECTOR(const struct manifest_entry *) entries;
 	struct file_names names;
 	int64_t record_count, size_bytes; /* as recorded, or UNKNOWN */
+	/* A checksum of the first row ids of the files that `other` has too. */
+	uint64_t shared_row_ids;
 
 	const struct manifest_list *list;
 	struct manifest_group group;

@@ -118,6 +118,11 @@ static int move_to(struct changelog *walk, size_t commit, struct error *err)
 	return stretch_get(walk, commit, &walk->stretch, err);
 }
 
+bool changelog_renumbers(const struct changelog *walk)
+{
+	return walk->stretch->renumbers;
+}
+
 size_t changelog_first_task(const struct scan *scan, size_t commit)
 {
 	size_t low = 0, high = scan->tasks.count;

@@ -24,6 +24,9 @@ struct changelog_query {
 	 * and so are the rows that a compaction moves.
 	 */
 	bool is_gross;
+	/* Its reader holds a plan while it asks for the next, so both must fit.
+	 */
+	bool overlaps;
 };
 
 /* Starts zeroed. */
@@ -40,9 +43,12 @@ struct changelog {
 	struct notebook *notebook;
 };
 
+/* The part of `memory=` by which one plan's size is reckoned. */
 static inline size_t changelog_memory(const struct changelog *walk)
 {
-	return walk->query.metadata->context->io.env->memory_bytes;
+	size_t all = walk->query.metadata->context->io.env->memory_bytes;
+
+	return walk->query.overlaps ? all / 3 * 2 : all;
 }
 
 /* Lists the commits, and reads no file. */
@@ -73,6 +79,9 @@ MUST_CHECK int changelog_plan_one(struct changelog *walk, size_t commit,
 MUST_CHECK int changelog_plan(struct changelog *walk, size_t commit,
 			      const struct scan **out, size_t *end,
 			      struct error *err);
+
+/* Whether the latest plan is of a commit that gives old rows new ids. */
+bool changelog_renumbers(const struct changelog *walk);
 
 /* Where in such a plan the tasks of that commit, or of any later, start. */
 size_t changelog_first_task(const struct scan *scan, size_t commit);

@@ -177,6 +177,19 @@ static int note_deaths(struct census *c, const struct scan_task *tasks,
 	return 0;
 }
 
+/* Rows that get new ids are no longer the rows that were measured. */
+static int start_all_anew(struct census *c, uint32_t commit, struct error *err)
+{
+	for (size_t i = 0; i < c->lives.count; i++)
+		c->lives.items[i].starts_anew = true;
+	TRY(close_files(c, commit, err));
+	for (size_t i = 0; i < c->lives.count; i++) {
+		c->lives.items[i].starts_anew = false;
+		c->lives.items[i].birth = commit;
+	}
+	return 0;
+}
+
 /* Moves *commit past as many as the walk plans together. */
 static int follow_commits(struct census *c, size_t *commit, struct error *err)
 {
@@ -184,6 +197,8 @@ static int follow_commits(struct census *c, size_t *commit, struct error *err)
 	SCOPED(errand_release) struct errand errand = { 0 };
 
 	TRY(changelog_plan(c->walk, *commit, &scan, commit, err));
+	if (changelog_renumbers(c->walk))
+		TRY(start_all_anew(c, (uint32_t)*commit - 1, err));
 	errand.scan = scan_without_tasks(scan);
 	for (size_t first = 0, end; first < scan->tasks.count; first = end) {
 		const struct scan_task *tasks = &scan->tasks.items[first];

@@ -43,7 +43,7 @@ static int build(void *value, const void *input, struct error *err)
 	TRY(step_load(&step, err));
 	TRY(steps_plan(scan, (struct steps){ &step, 1 }, err));
 	TRY(diff_match(scan, NULL, err));
-	TRY(updates_mark(scan, query->selection, err));
+	TRY(updates_mark(scan, query->selection, NULL, err));
 	scan_count_bytes(scan);
 	return 0;
 }

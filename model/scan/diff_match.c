@@ -3,7 +3,7 @@
 #include "model/base/digest_table.h"
 #include "model/base/parallel.h"
 #include "model/scan/merged_pipeline.h"
-#include "model/scan/notebook.h"
+#include "model/scan/noted_digests.h"
 #include "model/scan/spool.h"
 
 /* A slot's value counts the copies of a row that the other side still has. */

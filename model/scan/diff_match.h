@@ -8,6 +8,7 @@
  * each to the rows that the commit's other side does not have. The Nth copy of
  * a row on one side cancels the Nth on the other, so the result depends on
  * neither threads nor memory.
+ * `notebook` is optional.
  */
 MUST_CHECK int diff_match(struct scan *scan, struct notebook *notebook,
 			  struct error *err);

@@ -10,6 +10,7 @@
 #include "model/scan/key_join.h"
 #include "model/scan/key_plan.h"
 #include "model/scan/merged_pipeline.h"
+#include "model/scan/noted_digests.h"
 
 struct searcher {
 	const struct erasure_search *search;

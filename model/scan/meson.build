@@ -24,6 +24,7 @@ sources += files(
   'key_ranges.c',
   'merged_pipeline.c',
   'notebook.c',
+  'noted_digests.c',
   'open_part.c',
   'pairing.c',
   'part_pruning.c',

@@ -87,6 +87,7 @@ static int pass_rows(struct writer *w, uint64_t row, struct error *err)
 static int note_batch(struct writer *w, uint64_t first_row, struct error *err)
 {
 	struct scan_rows rows = { .start.row = first_row,
+				  .entry = w->reader.task->entry,
 				  .scratch = &w->scratch };
 	const size_t *ends;
 
@@ -257,51 +258,4 @@ int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
 	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
 		      page.len / sizeof(*notes->ends) - page.row_count;
 	return 1;
-}
-
-/* Digests as notes. */
-
-static int take_digests(const void *key, const struct scan_rows *rows,
-			struct buffer *out, struct buffer *ends,
-			struct error *err)
-{
-	size_t end = out->len;
-
-	TRY(row_digest(&rows->rows, *(const struct row_key *)key, rows->scratch,
-		       err));
-	buffer_put(out, buffer_span(rows->scratch));
-	for (size_t i = 0; i < rows->rows.count; i++) {
-		end += sizeof(struct digest);
-		buffer_append(ends, &end, sizeof(end));
-	}
-	return buffer_check(out, err);
-}
-
-struct note_taker digest_taker(struct notebook *notebook,
-			       const struct row_key *key)
-{
-	const struct span ids = { (const char *)key->ids,
-				  key->ids ? key->count * sizeof(*key->ids) :
-					     0 };
-
-	return (struct note_taker){ notebook, digest_of(ids), take_digests,
-				    key };
-}
-
-int scan_rows_digest(const struct scan_rows *rows, struct row_key key,
-		     struct error *err)
-{
-	struct digest *digests;
-
-	if (!rows->notes)
-		return row_digest(&rows->rows, key, rows->scratch, err);
-	digests = buffer_resize(rows->scratch,
-				rows->rows.count * sizeof(*digests));
-	if (!digests)
-		return error_memory(err);
-	for (size_t i = 0; i < rows->rows.count; i++)
-		memcpy(&digests[i],
-		       notes_of_row(rows->notes, rows->rows.slots[i]).data,
-		       sizeof(*digests));
-	return 0;
 }

@@ -37,11 +37,3 @@ MUST_CHECK int notebook_look_up(const struct note_taker *taker,
 
 /* Accepts NULL. */
 void notebook_free(struct notebook *notebook);
-
-/* For a sink that wants the digests of `key`, which must outlive it. */
-struct note_taker digest_taker(struct notebook *notebook,
-			       const struct row_key *key);
-
-/* As row_digest() into the rows' scratch, or else from that taker's notes. */
-MUST_CHECK int scan_rows_digest(const struct scan_rows *rows,
-				struct row_key key, struct error *err);

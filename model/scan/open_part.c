@@ -50,6 +50,7 @@ static int recall(struct open_part *part, struct worker *w,
 	const size_t index = part->task->index;
 	const struct scan_task *task = &scan->tasks.items[index];
 	struct scan_rows rows = { .start = { index },
+				  .entry = task->entry,
 				  .change = task->change,
 				  .scratch = &w->scratch,
 				  .notes = &w->notes };
@@ -123,6 +124,7 @@ int worker_convert(struct worker *w, const struct scan_sink *sink,
 		   struct batch_output *output)
 {
 	struct scan_rows rows = { .start = { task->index, row },
+				  .entry = task->task_reader.task->entry,
 				  .change = task->task_reader.task->change,
 				  .scratch = &w->scratch };
 	int rc;

@@ -32,9 +32,8 @@ int pairing_narrow(struct scan *scan, struct error *err)
 }
 
 /* Rows from before a table had lineage have no id, and are not the same row. */
-static void set_apart_nulls(const struct scan *scan, struct scan_rows *rows)
+static void set_apart_nulls(struct scan_rows *rows)
 {
-	const struct scan_task *task = &scan->tasks.items[rows->start.task];
 	struct digest *digests = buffer_items(rows->scratch);
 	const struct row_set *set = &rows->rows;
 
@@ -42,7 +41,7 @@ static void set_apart_nulls(const struct scan *scan, struct scan_rows *rows)
 		if (!cell_is_null(set->projection->children,
 				  set->batch->children, set->slots[i]))
 			continue;
-		digests[i] = manifest_entry_identity(task->entry);
+		digests[i] = manifest_entry_identity(rows->entry);
 		digest_add_number(&digests[i], rows->start.row + set->slots[i]);
 	}
 }
@@ -56,7 +55,7 @@ int pairing_take_keys(const struct scan *scan, struct scan_rows *rows,
 	TRY(row_digest(&rows->rows, (struct row_key){ NULL, key->child_count },
 		       rows->scratch, err));
 	if (key->children[0].id == COLUMN_ROW_ID)
-		set_apart_nulls(scan, rows);
+		set_apart_nulls(rows);
 	return 0;
 }
 

@@ -12,13 +12,14 @@ struct scan_position {
 struct scan_rows {
 	struct row_set rows;
 	struct scan_position start; /* of slot 0 */
+	const struct manifest_entry *entry;
 	enum change change;
 	struct buffer *scratch; /* this thread's, kept between calls */
 	/* Only for a sink with a notebook. If set, `rows` has slots alone. */
 	const struct notes *notes;
 };
 
-/* The part of a sink's work that depends on the row, and not on the task. */
+/* The part of a sink's work that depends on a row, and not on its task. */
 struct note_taker {
 	struct notebook *notebook; /* NULL takes no notes; see notebook.h */
 	struct digest identity;	   /* among those that share the notebook */

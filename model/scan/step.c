@@ -28,6 +28,16 @@ int step_load(struct step *step, struct error *err)
 	return 0;
 }
 
+bool step_renumbers(const struct step *step)
+{
+	const struct selection *selection = step->diff.selection;
+
+	return selection && selection->uses_lineage &&
+	       step->files[CHANGE_INSERT] &&
+	       step->files[CHANGE_DELETE]->shared_row_ids !=
+		       step->files[CHANGE_INSERT]->shared_row_ids;
+}
+
 static uint64_t data_files_in(const struct manifest_list *list)
 {
 	uint64_t count = 0;

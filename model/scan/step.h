@@ -17,6 +17,12 @@ struct step {
 
 MUST_CHECK int step_load(struct step *step, struct error *err);
 
+/*
+ * Whether files that a loaded step keeps get other row ids, as in the first
+ * commit under version 3, and the question can tell. It must be planned alone.
+ */
+bool step_renumbers(const struct step *step);
+
 /* About the memory that a loaded step takes while it is planned. */
 size_t step_bytes(const struct step *step);
 

@@ -77,6 +77,8 @@ static int load_step(struct loader *loader, size_t index, struct error *err)
 	step->keeps_rows = only_rewrites(loader->walk, &step->diff);
 	TRY(step_load(step, err));
 	loader->loaded_bytes += step_bytes(step);
+	if (step_renumbers(step))
+		loader->is_full = true;
 	return 0;
 }
 
@@ -117,7 +119,8 @@ static size_t count_fitting(const struct loader *loader)
 
 	for (; count < loader->count && loader->steps[count].diff.to; count++) {
 		bytes += step_bytes(&loader->steps[count]);
-		if (bytes > room_at(loader, count))
+		if (bytes > room_at(loader, count) ||
+		    step_renumbers(&loader->steps[count]))
 			break;
 	}
 	return count;
@@ -156,10 +159,12 @@ static int build(void *value, const void *input, struct error *err)
 
 	scan_init(&stretch->scan, first.context, first.schema, first.selection);
 	stretch->count = 1;
-	if (only_rewrites(walk, &first))
+	if (only_rewrites(walk, &first) &&
+	    !(first.selection && first.selection->uses_lineage))
 		return 0;
 	TRY(load_steps(&loader, first.context, err));
-	stretch->count = count_fitting(&loader);
+	stretch->renumbers = step_renumbers(loader.steps);
+	stretch->count = stretch->renumbers ? 1 : count_fitting(&loader);
 	stretch->scan.memo.bypass = is_passing(&loader, stretch);
 	rc = steps_plan(
 		&stretch->scan,
@@ -173,7 +178,8 @@ static int build(void *value, const void *input, struct error *err)
 	stretch->old_files = (size_t)rc;
 	if (!walk->query.is_gross) {
 		TRY(diff_match(&stretch->scan, walk->notebook, err));
-		TRY(updates_mark(&stretch->scan, walk->query.selection, err));
+		TRY(updates_mark(&stretch->scan, walk->query.selection,
+				 walk->notebook, err));
 	}
 	scan_count_bytes(&stretch->scan);
 	return 0;

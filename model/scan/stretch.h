@@ -11,6 +11,7 @@ struct stretch {
 	struct scan scan;
 	size_t count;
 	size_t old_files; /* as steps_plan() counts them */
+	bool renumbers;	  /* its one commit does: see step_renumbers() */
 };
 
 /*

@@ -1,6 +1,7 @@
 #include "model/scan/updates.h"
 
 #include "model/scan/merged_pipeline.h"
+#include "model/scan/noted_digests.h"
 #include "model/scan/pairing.h"
 
 struct marker {
@@ -26,19 +27,34 @@ static void marker_release(struct marker *m)
 	spool_release(&m->spool);
 }
 
-static int digest_keys(const void *context, const struct scan_rows *rows,
-		       struct buffer *out, struct error *err)
+static int digest_keys(const struct scan *scan, struct scan_rows rows,
+		       struct error *err)
 {
 	SCOPED(row_view_release) struct row_view view = { 0 };
-	struct scan_rows keys = *rows;
+
+	return rows.notes ? notes_get_digests(&rows, err) :
+			    pairing_take_keys(scan, &rows, &view, err);
+}
+
+static int take_notes(const void *scan, const struct scan_rows *rows,
+		      struct buffer *out, struct buffer *ends,
+		      struct error *err)
+{
+	TRY(digest_keys(scan, *rows, err));
+	return notes_put_digests(rows, out, ends, err);
+}
+
+static int put_keys(const void *scan, const struct scan_rows *rows,
+		    struct buffer *out, struct error *err)
+{
 	const struct digest *digests;
 
-	TRY(pairing_take_keys(context, &keys, &view, err));
-	digests = buffer_items(keys.scratch);
-	for (size_t i = 0; i < keys.rows.count; i++) {
+	TRY(digest_keys(scan, *rows, err));
+	digests = buffer_items(rows->scratch);
+	for (size_t i = 0; i < rows->rows.count; i++) {
 		const struct spool_record record = {
-			digests[i], (uint32_t)keys.start.task,
-			(uint32_t)(keys.start.row + keys.rows.slots[i])
+			digests[i], (uint32_t)rows->start.task,
+			(uint32_t)(rows->start.row + rows->rows.slots[i])
 		};
 
 		buffer_append(out, &record, sizeof(record));
@@ -65,8 +81,15 @@ static int add_source(struct marker *m, const struct scan_task *task,
 						   .change = task->change });
 }
 
-static int find_pairs(struct marker *m, struct error *err)
+static int find_pairs(struct marker *m, struct notebook *notebook,
+		      struct error *err)
 {
+	const struct scan_sink sink = {
+		.convert = put_keys,
+		.context = &m->keys,
+		.taker = { notebook, digest_of(SPAN("pairs")), take_notes,
+			   &m->keys },
+	};
 	const size_t memory_bytes = m->whole.context->io.env->memory_bytes;
 
 	m->keys = scan_without_tasks(&m->whole);
@@ -78,10 +101,7 @@ static int find_pairs(struct marker *m, struct error *err)
 			TRY(add_source(m, &m->whole.tasks.items[at], err));
 	}
 	TRY(pairing_narrow(&m->keys, err));
-	TRY(merged_pipeline_spool(&m->keys,
-				  (struct scan_sink){ .convert = digest_keys,
-						      .context = &m->keys },
-				  &m->spool, err));
+	TRY(merged_pipeline_spool(&m->keys, sink, &m->spool, err));
 	return pairing_run(&(struct pairing){ .keys = &m->spool,
 					      .sources = m->sources.items,
 					      .max_bytes = memory_bytes / 8,
@@ -143,7 +163,7 @@ static int add_commit(struct scan *scan, const struct scan_task *tasks,
 }
 
 int updates_mark(struct scan *scan, const struct selection *selection,
-		 struct error *err)
+		 struct notebook *notebook, struct error *err)
 {
 	SCOPED(marker_release) struct marker m = { 0 };
 	size_t source = 0;
@@ -158,7 +178,7 @@ int updates_mark(struct scan *scan, const struct selection *selection,
 		return 0;
 	m.whole.tasks = scan->tasks;
 	memset(&scan->tasks, 0, sizeof(scan->tasks));
-	TRY(find_pairs(&m, err));
+	TRY(find_pairs(&m, notebook, err));
 	for (size_t at = 0, end = 0; at < m.whole.tasks.count; at = end) {
 		bool has_both = scan_pass_commit(&m.whole, &end);
 

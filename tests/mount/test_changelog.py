@@ -77,3 +77,20 @@ def test_missing_file_of_an_old_commit_is_a_failure(table):
     table.commit(remove=[file])
     file.path.unlink()
     assert file.name in refusal(table, "changelog.csv")
+
+
+@pytest.mark.parametrize("upgrade", ["append", "replace"])
+def test_rows_have_their_ids_from_the_first_commit_under_version_3(make_table, mount, upgrade):
+    table = make_table({"id": "long"})
+    table.append([(n,) for n in range(10, 15)])
+    table.commit([table.equality_deletes(["id"], [(10,)])])
+    table.version = 3
+    table.metadata |= {"format-version": 3, "next-row-id": 0}
+    table.commit(operation=upgrade, merge=True)
+    table.commit([table.equality_deletes(["id"], [(13,)])])
+    m = mount(table)
+    deleted = m.jsonl("where/_change_type=DELETE/select/id,_row_id/changelog.jsonl")
+    assert [(row["id"], row["_row_id"]) for row in deleted] == [(10, None), (13, 3)]
+    found = m.jsonl("where/_row_id=3/where/_change_type=DELETE/changelog.jsonl")
+    assert [row["id"] for row in found] == [13]
+    assert [line["rows"] for line in m.tsv("where/_row_id>=3/trend.tsv")] == ["0", "0", "2", "1"]

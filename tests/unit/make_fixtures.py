@@ -11,6 +11,7 @@ from support import Table, list_of, map_of, struct
 from support import forged_parquet as pq
 from support.samples import DEMO, EVERY_TYPE, EVERY_VALUE, SIMPLE, numbered
 from support.schema import described
+from support.upserts import COLUMNS, stream
 
 
 def mixed(path):
@@ -30,6 +31,11 @@ def mixed(path):
         table.commit(deletes)
     with table.transaction():
         table.commit([table.data_file([(6, "b", None), (8, "b", 0.5)])], [third])
+
+
+def upserts(path):
+    """Each commit goes back to the files before it."""
+    stream(Table(path, COLUMNS), 6, 2, 4)
 
 
 def nested(path, file_format="avro", **settings):
@@ -131,6 +137,7 @@ def main():
     shutil.rmtree(root, ignore_errors=True)
     for build in (
         mixed,
+        upserts,
         nested,
         nested_orc,
         nested_parquet,
