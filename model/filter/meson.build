@@ -4,6 +4,7 @@ sources += files(
   'filter_parse.c',
   'literal.c',
   'partition_filter.c',
+  'predicate_parse.c',
   'row_filter.c',
   'selection.c',
   'tokens.c',
