@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "model/base/stats.h"
@@ -92,6 +93,15 @@ int spill_read(const struct spill *spill, uint64_t offset, size_t len,
 		return 0;
 	return local_read(spill->fd, offset + front - held, len - front,
 			  (char *)out + front, err);
+}
+
+uint64_t spill_free_bytes(const struct spill *spill)
+{
+	struct statvfs disk;
+
+	if (!spill->file_bytes || fstatvfs(spill->fd, &disk) < 0)
+		return 0;
+	return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
 void spill_release(struct spill *spill)

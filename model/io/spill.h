@@ -33,5 +33,8 @@ MUST_CHECK int spill_add(struct spill *spill, struct span bytes,
 MUST_CHECK int spill_read(const struct spill *spill, uint64_t offset,
 			  size_t len, void *out, struct error *err);
 
+/* What is left of its file's disk; 0 if it has no file, or none can tell. */
+uint64_t spill_free_bytes(const struct spill *spill);
+
 /* Leaves it empty, and fit for use. */
 void spill_release(struct spill *spill);

@@ -56,13 +56,13 @@ static bool wants(const struct fileset_query *query,
  */
 static int list_group(struct manifest_group *group,
 		      const struct fileset_query *query,
-		      const struct list_head *own,
-		      const struct list_head *except, struct error *err)
+		      const struct list_front *own,
+		      const struct list_front *except, struct error *err)
 {
 	SCOPED(multiset_release) struct multiset shared = { 0 };
 	struct digest identity = { 0 };
 
-	for (size_t i = 0; i < list_head_rows(except); i++) {
+	for (size_t i = 0; i < list_front_rows(except); i++) {
 		const struct manifest_file *file =
 			&except->list->files.items[i];
 
@@ -71,7 +71,7 @@ static int list_group(struct manifest_group *group,
 		TRY(manifest_identity(query->context, file, &identity, err));
 		TRY(multiset_add(&shared, identity, err));
 	}
-	for (size_t i = list_head_rows(own); i-- > 0;) {
+	for (size_t i = list_front_rows(own); i-- > 0;) {
 		const struct manifest_file *file = &own->list->files.items[i];
 
 		if (i >= own->ends[file->holds_deletes] || !wants(query, file))
@@ -92,7 +92,7 @@ static int load_manifests(struct fileset *set,
 {
 	SCOPED(memo_release) const struct manifest_list *other = NULL;
 	SCOPED(manifest_group_release) struct manifest_group theirs = { 0 };
-	struct list_head own_head, other_head;
+	struct list_front own_front, other_front;
 
 	if (query->snapshot)
 		TRY(manifest_list_get(query->context, query->snapshot,
@@ -100,10 +100,10 @@ static int load_manifests(struct fileset *set,
 	if (query->subtracts && query->other)
 		TRY(manifest_list_get(query->context, query->other, &other,
 				      err));
-	own_head.list = set->list;
-	other_head.list = other;
-	list_heads_find(&own_head, &other_head);
-	TRY(list_group(&set->group, query, &own_head, &other_head, err));
+	own_front.list = set->list;
+	other_front.list = other;
+	list_fronts_find(&own_front, &other_front);
+	TRY(list_group(&set->group, query, &own_front, &other_front, err));
 	set->manifests_read = set->group.files.count;
 	TRY(pruning_filter(query) ?
 		    pruning_load(query->filter, query->context, &set->group,
@@ -131,7 +131,7 @@ static int load_manifests(struct fileset *set,
 	/*
 	 * Their copy of a file may have other metrics, so those do not count.
 	 */
-	TRY(list_group(&theirs, query, &other_head, &own_head, err));
+	TRY(list_group(&theirs, query, &other_front, &own_front, err));
 	TRY(manifest_group_load(&theirs, query->context, err));
 	for (size_t i = 0; i < theirs.files.count; i++)
 		for (size_t k = 0; k < theirs.manifests[i]->entries.count; k++)
@@ -278,8 +278,6 @@ void fileset_pass_by(const struct fileset *set)
 {
 	memo_pass_by(set);
 	manifest_list_pass_by(set->list);
-	for (size_t i = 0; i < set->group.files.count; i++)
-		manifest_pass_by(set->group.manifests[i]);
 }
 
 const struct manifest_file *

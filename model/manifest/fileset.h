@@ -49,7 +49,7 @@ struct digest fileset_identity(const struct fileset_query *query);
 MUST_CHECK int fileset_get(const struct fileset_query *query,
 			   const struct fileset **out, struct error *err);
 
-/* As memo_pass_by(), for a snapshot's set and all that it was made from. */
+/* As memo_pass_by(), for a snapshot's set and its manifest list. */
 void fileset_pass_by(const struct fileset *set);
 
 /* The row of the manifest list that one of the set's entries came by. */

@@ -347,7 +347,7 @@ last_of_kind(const struct manifest_list *list, bool holds_deletes, size_t *end)
 	return *end ? &list->files.items[*end - 1] : NULL;
 }
 
-void list_heads_find(struct list_head *first, struct list_head *second)
+void list_fronts_find(struct list_front *first, struct list_front *second)
 {
 	for (size_t kind = 0; kind < COUNT_OF(first->ends); kind++) {
 		size_t *x = &first->ends[kind], *y = &second->ends[kind];

@@ -43,18 +43,18 @@ MUST_CHECK int manifest_list_get(const struct table_context *context,
 /* As memo_pass_by(), and the file's bytes leave their cache too. */
 void manifest_list_pass_by(const struct manifest_list *list);
 
-/* What comes before the oldest rows, which a list shares with another. */
-struct list_head {
+/* A list without its oldest rows, as far as another list ends in those too. */
+struct list_front {
 	const struct manifest_list *list; /* NULL has no rows */
 	size_t ends[2];			  /* for rows of data, and of deletes */
 };
 
 /* Sets the `ends` of both, from their lists. */
-void list_heads_find(struct list_head *first, struct list_head *second);
+void list_fronts_find(struct list_front *first, struct list_front *second);
 
-static inline size_t list_head_rows(const struct list_head *head)
+static inline size_t list_front_rows(const struct list_front *front)
 {
-	return MAX(head->ends[0], head->ends[1]);
+	return MAX(front->ends[0], front->ends[1]);
 }
 
 /* The sum of `files` or `rows` over live entries, or UNKNOWN. */

@@ -24,7 +24,7 @@ struct changelog_query {
 	 * and so are the rows that a compaction moves.
 	 */
 	bool is_gross;
-	/* Its reader holds a plan while it asks for the next, so both must fit.
+	/* Its reader keeps a plan while the next is made, so both are smaller.
 	 */
 	bool overlaps;
 };
@@ -43,7 +43,10 @@ struct changelog {
 	struct notebook *notebook;
 };
 
-/* The part of `memory=` by which one plan's size is reckoned. */
+/*
+ * The part of `memory=` by which a plan's size is reckoned. A finished plan
+ * takes about half of what one takes while it is made.
+ */
 static inline size_t changelog_memory(const struct changelog *walk)
 {
 	size_t all = walk->query.metadata->context->io.env->memory_bytes;

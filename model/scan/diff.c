@@ -41,7 +41,7 @@ static int build(void *value, const void *input, struct error *err)
 	step.diff.selection = selection_unpaired(query->selection);
 	scan_init(scan, query->context, query->schema, step.diff.selection);
 	TRY(step_load(&step, err));
-	TRY(steps_plan(scan, (struct steps){ &step, 1 }, err));
+	TRY(steps_plan(scan, (struct steps){ &step, 1 }, NULL, err));
 	TRY(diff_match(scan, NULL, err));
 	TRY(updates_mark(scan, query->selection, NULL, err));
 	scan_count_bytes(scan);

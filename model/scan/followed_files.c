@@ -210,7 +210,10 @@ int followed_files_build(struct followed_files *all, struct scan *scan,
 		&(struct erasure_search){
 			.context = scan->context,
 			.schema = scan->schema,
-			.filter = selection_filter(scan->selection),
+			/* It would judge both sides by the old row ids. */
+			.filter = step_renumbers(steps.items) ?
+					  NULL :
+					  selection_filter(scan->selection),
 			.index = &b.index,
 			.files = all->files.items,
 			.file_count = all->files.count,

@@ -9,9 +9,11 @@
 #define MOST_ROWS 32768
 #define MOST_FILE_BYTES (4 * MIB)
 #define MOST_NOTE_BYTES MIB
+/* The disk is first for what a diff cannot do without. */
+#define NOTEBOOKS_IN_FREE_SPACE 8
 
 /* Where one file's notes are. It has no bytes if it could not be noted. */
-struct page {
+struct place {
 	uint64_t offset;
 	uint32_t len, row_count;
 };
@@ -21,9 +23,9 @@ struct notebook {
 	struct spill file; /* holds nothing in memory */
 	atomic_bool is_full;
 
-	pthread_mutex_t lock;	    /* guards the rest */
-	struct digest_table places; /* in `pages`, plus one */
-	VECTOR(struct page) pages;
+	pthread_mutex_t lock;	     /* guards the rest */
+	struct digest_table numbers; /* in `places`, plus one */
+	VECTOR(struct place) places;
 };
 
 /* Goes through one file. Set the first two members, and zero the rest. */
@@ -57,8 +59,8 @@ void notebook_free(struct notebook *notebook)
 	if (!notebook)
 		return;
 	spill_release(&notebook->file);
-	digest_table_release(&notebook->places);
-	vector_release(&notebook->pages);
+	digest_table_release(&notebook->numbers);
+	vector_release(&notebook->places);
 	free(notebook);
 }
 
@@ -84,7 +86,7 @@ static int pass_rows(struct writer *w, uint64_t row, struct error *err)
 	return 0;
 }
 
-static int note_batch(struct writer *w, uint64_t first_row, struct error *err)
+static int write_batch(struct writer *w, uint64_t first_row, struct error *err)
 {
 	struct scan_rows rows = { .start.row = first_row,
 				  .entry = w->reader.task->entry,
@@ -109,7 +111,7 @@ static int note_batch(struct writer *w, uint64_t first_row, struct error *err)
 	return 0;
 }
 
-static int note_part(struct writer *w, size_t part, struct error *err)
+static int write_part(struct writer *w, size_t part, struct error *err)
 {
 	SCOPED(part_reader_release)
 	struct part_reader reader = { .task = &w->reader, .part = part };
@@ -120,14 +122,14 @@ static int note_part(struct writer *w, size_t part, struct error *err)
 		TRY(part_reader_next(&reader, &w->selecting, &w->batch, &rows,
 				     err));
 		if (rows.begin < rows.end)
-			TRY(note_batch(w, rows.begin, err));
+			TRY(write_batch(w, rows.begin, err));
 	}
 	return 0;
 }
 
-static int note_file(const struct note_taker *taker, const struct scan *scan,
-		     struct scan_task task, struct notes *notes,
-		     struct error *err)
+static int write_file(const struct note_taker *taker, const struct scan *scan,
+		      struct scan_task task, struct notes *notes,
+		      struct error *err)
 {
 	SCOPED(writer_release) struct writer w = { taker, &notes->bytes };
 	const struct reader *file;
@@ -138,7 +140,7 @@ static int note_file(const struct note_taker *taker, const struct scan *scan,
 	if (reader_rows(file) > MOST_ROWS)
 		return error_limit(err, "a noted file's rows", MOST_ROWS);
 	for (size_t part = 0; part < file->part_count; part++)
-		TRY(note_part(&w, part, err));
+		TRY(write_part(&w, part, err));
 	TRY(pass_rows(&w, reader_rows(file), err));
 	notes->row_count = w.ends.count;
 	buffer_repeat(w.out, 0, -w.out->len % sizeof(*w.ends.items));
@@ -157,6 +159,7 @@ static struct digest key_of(const struct note_taker *taker,
 	struct digest key = manifest_entry_identity(task->entry);
 
 	digest_add(&key, taker->identity);
+	/* A note may hold `_row_id`, or a null that another scan refuses. */
 	digest_add_number(&key, (int128_t)task->entry->first_row_id * 2 +
 					scan->requires_nothing);
 	if (filter)
@@ -164,60 +167,62 @@ static struct digest key_of(const struct note_taker *taker,
 	return key;
 }
 
-static bool find_page(struct notebook *notebook, struct digest key,
-		      struct page *out)
+static bool find_place(struct notebook *notebook, struct digest key,
+		       struct place *out)
 {
 	uint64_t number = 0;
 
 	pthread_mutex_lock(&notebook->lock);
-	if (notebook->places.count)
-		number = digest_table_probe(&notebook->places, key)->value;
+	if (notebook->numbers.count)
+		number = digest_table_probe(&notebook->numbers, key)->value;
 	if (number)
-		*out = notebook->pages.items[number - 1];
+		*out = notebook->places.items[number - 1];
 	pthread_mutex_unlock(&notebook->lock);
 	return number;
 }
 
-static int add_page(struct notebook *notebook, struct digest key,
-		    struct page page, struct error *err)
+static int add_place(struct notebook *notebook, struct digest key,
+		     struct place place, struct error *err)
 {
 	int rc;
 
 	pthread_mutex_lock(&notebook->lock);
-	rc = digest_table_reserve(&notebook->places, 1, err);
+	rc = digest_table_reserve(&notebook->numbers, 1, err);
 	if (rc == 0)
-		rc = vector_add(&notebook->pages, err, page);
+		rc = vector_add(&notebook->places, err, place);
 	if (rc == 0)
-		digest_table_claim(&notebook->places, key)->value =
-			notebook->pages.count;
+		digest_table_claim(&notebook->numbers, key)->value =
+			notebook->places.count;
 	pthread_mutex_unlock(&notebook->lock);
 	return rc;
 }
 
-/* Notes only save work, so a full disk merely ends the taking of them. */
-static struct page write_page(struct notebook *notebook,
-			      const struct notes *notes)
+/* Notes only save work, so a lack of room merely ends the taking of them. */
+static struct place keep_notes(struct notebook *notebook,
+			       const struct notes *notes)
 {
-	struct page page = { .len = (uint32_t)notes->bytes.len,
-			     .row_count = (uint32_t)notes->row_count };
+	struct place place = { .len = (uint32_t)notes->bytes.len,
+			       .row_count = (uint32_t)notes->row_count };
 	struct error ignored;
 
-	if (spill_add(&notebook->file, buffer_span(&notes->bytes), &page.offset,
-		      &ignored) < 0)
-		page.len = 0;
-	if (page.len < notes->bytes.len ||
-	    page.offset + page.len > notebook->max_file_bytes)
+	if (spill_add(&notebook->file, buffer_span(&notes->bytes),
+		      &place.offset, &ignored) < 0)
+		place.len = 0;
+	if (place.len < notes->bytes.len ||
+	    place.offset + place.len > MIN(notebook->max_file_bytes,
+					   spill_free_bytes(&notebook->file) /
+						   NOTEBOOKS_IN_FREE_SPACE))
 		notebook->is_full = true;
-	return page;
+	return place;
 }
 
-static int read_page(const struct notebook *notebook, struct page page,
-		     struct notes *notes, struct error *err)
+static int read_notes(const struct notebook *notebook, struct place place,
+		      struct notes *notes, struct error *err)
 {
-	if (!buffer_resize(&notes->bytes, page.len))
+	if (!buffer_resize(&notes->bytes, place.len))
 		return error_memory(err);
-	notes->row_count = page.row_count;
-	return spill_read(&notebook->file, page.offset, page.len,
+	notes->row_count = place.row_count;
+	return spill_read(&notebook->file, place.offset, place.len,
 			  notes->bytes.data, err);
 }
 
@@ -233,29 +238,29 @@ int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
 		     struct error *err)
 {
 	struct notebook *notebook = taker->notebook;
-	struct page page = { 0 };
+	struct place place = { 0 };
 	struct digest key;
 
 	if (!notebook || !is_worth_noting(task))
 		return 0;
 	key = key_of(taker, scan, task);
 	notes->bytes.len = 0;
-	if (find_page(notebook, key, &page)) {
-		if (page.len)
-			TRY(read_page(notebook, page, notes, err));
+	if (find_place(notebook, key, &place)) {
+		if (place.len)
+			TRY(read_notes(notebook, place, notes, err));
 	} else if (!notebook->is_full) {
 		/* What is wrong may be in a row that nobody will ask for. */
-		int rc = note_file(taker, scan, *task, notes, err);
+		int rc = write_file(taker, scan, *task, notes, err);
 
 		if (rc == -ENOMEM || cancel_is_cause(rc))
 			return rc;
 		if (rc == 0)
-			page = write_page(notebook, notes);
-		TRY(add_page(notebook, key, page, err));
+			place = keep_notes(notebook, notes);
+		TRY(add_place(notebook, key, place, err));
 	}
-	if (!page.len)
+	if (!place.len)
 		return 0;
 	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
-		      page.len / sizeof(*notes->ends) - page.row_count;
+		      place.len / sizeof(*notes->ends) - place.row_count;
 	return 1;
 }

@@ -131,6 +131,8 @@ static bool is_small(const struct pipeline *p, size_t task)
 static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 		 struct batch_output *output)
 {
+	/* No other thread gets at a small part until this batch is converted.
+	 */
 	const bool keeps_part = is_small(p, part->task->index);
 	bool has_sequel = false, ends_file;
 	uint64_t row = 0;
@@ -151,6 +153,7 @@ static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 	part->busy = keeps_part;
 	part->finished = !part_reader_has_more(&part->reader);
 	part->has_sequel |= has_sequel && rc >= 0;
+	/* With no other part left or to come, nobody else can use the file. */
 	ends_file = keeps_part && part->finished && !part->has_sequel &&
 		    part->task->parts == 1;
 	if (!keeps_part)

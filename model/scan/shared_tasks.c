@@ -5,6 +5,11 @@ struct roster {
 	size_t start, end;
 };
 
+struct roster_member {
+	const struct manifest_entry *entry;
+	size_t place; /* among the followed files */
+};
+
 struct dated_turn {
 	const struct row_turn *turn;
 	uint32_t file;
@@ -56,13 +61,21 @@ static int add_roster(struct shared_tasks *shared,
 	size_t start = shared->members.count;
 
 	for (size_t i = 0; i < manifest->entries.count; i++) {
-		const struct followed_file *file = followed_files_find(
-			shared->all, &manifest->entries.items[i]);
+		const struct manifest_entry *entry =
+			&manifest->entries.items[i];
+		const struct followed_file *file =
+			followed_files_find(shared->all, entry);
 
-		if (file &&
-		    shared->standings[place_of(shared, file)].ever_turns)
-			TRY(vector_add(&shared->members, err,
-				       (uint32_t)place_of(shared, file)));
+		if (!file ||
+		    !shared->standings[place_of(shared, file)].ever_turns)
+			continue;
+		/* Tasks with one entry are read together, if their rows are
+		 * alike. */
+		if (entry->first_row_id == file->entry->first_row_id)
+			entry = file->entry;
+		TRY(vector_add(&shared->members, err,
+			       (struct roster_member){
+				       entry, place_of(shared, file) }));
 	}
 	if (start == shared->members.count)
 		return 0;
@@ -152,7 +165,7 @@ static int add_manifest(struct shared_tasks *shared, struct scan *scan,
 		return 0;
 	roster = shared->rosters.items[number - 1];
 	for (size_t i = roster.start; i < roster.end; i++) {
-		uint32_t place = shared->members.items[i];
+		size_t place = shared->members.items[i].place;
 		struct standing *standing = &shared->standings[place];
 
 		if (!standing->rows)
@@ -161,7 +174,7 @@ static int add_manifest(struct shared_tasks *shared, struct scan *scan,
 			standing->unshared_copies--;
 			continue;
 		}
-		task.entry = shared->all->files.items[place].entry;
+		task.entry = shared->members.items[i].entry;
 		task.keys_were_read = shared->all->files.items[place].was_read;
 		TRY(vector_add(&scan->tasks, err, task));
 		TRY(bitmap_add(&scan->tasks.items[scan->tasks.count - 1].only,

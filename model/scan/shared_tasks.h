@@ -13,10 +13,10 @@ struct shared_tasks {
 
 	struct digest_table roster_of; /* by manifest: its place, plus one */
 	VECTOR(struct roster) rosters;
-	VECTOR(uint32_t) members; /* of all rosters: places of files */
-	VECTOR(struct dated_turn) calendar; /* by snapshot */
-	size_t today;			    /* the first that is not past */
-	struct standing *standings;	    /* by file */
+	VECTOR(struct roster_member) members; /* of all rosters */
+	VECTOR(struct dated_turn) calendar;   /* by snapshot */
+	size_t today;			      /* the first that is not past */
+	struct standing *standings;	      /* by file */
 };
 
 MUST_CHECK int shared_tasks_prepare(struct shared_tasks *shared,

@@ -1,7 +1,5 @@
 #include "model/scan/step.h"
 
-#include <limits.h>
-
 #include "model/scan/followed_files.h"
 #include "model/scan/shared_tasks.h"
 
@@ -171,7 +169,7 @@ static int allow_other_schemas(struct scan *scan, struct steps steps,
 	return are_alike ? 0 : scan_make_optional(scan, err);
 }
 
-static int count_old_files(const struct followed_files *all)
+static size_t count_old_files(const struct followed_files *all)
 {
 	size_t count = 0;
 
@@ -181,13 +179,20 @@ static int count_old_files(const struct followed_files *all)
 		count += !file->life.born &&
 			 (file->was_read || file->turns.count);
 	}
-	return (int)MIN(count, INT_MAX);
+	return count;
 }
 
+/* A manifest is left alone for as long as it is live, as later steps need it.
+ */
 static void pass_by(struct steps steps, const struct followed_files *all)
 {
 	for (size_t i = 0; i < steps.count; i++) {
-		fileset_pass_by(steps.items[i].files[CHANGE_DELETE]);
+		const struct fileset *gone =
+			steps.items[i].files[CHANGE_DELETE];
+
+		for (size_t k = 0; k < gone->group.files.count; k++)
+			manifest_pass_by(gone->group.manifests[k]);
+		fileset_pass_by(gone);
 		fileset_pass_by(steps.items[i].files[CHANGE_INSERT]);
 	}
 	if (all->first)
@@ -196,7 +201,8 @@ static void pass_by(struct steps steps, const struct followed_files *all)
 		fileset_pass_by(all->first_deletes);
 }
 
-int steps_plan(struct scan *scan, struct steps steps, struct error *err)
+int steps_plan(struct scan *scan, struct steps steps, size_t *old_files,
+	       struct error *err)
 {
 	SCOPED(followed_files_release) struct followed_files all = { 0 };
 	SCOPED(shared_tasks_release) struct shared_tasks shared = { &all };
@@ -210,5 +216,7 @@ int steps_plan(struct scan *scan, struct steps steps, struct error *err)
 		TRY(add_step(scan, &shared, steps, i, err));
 	if (steps.are_passing)
 		pass_by(steps, &all);
-	return count_old_files(&all);
+	if (old_files)
+		*old_files = count_old_files(&all);
+	return 0;
 }

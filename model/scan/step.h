@@ -40,8 +40,9 @@ struct steps {
 
 /*
  * Adds the tasks of loaded steps to a scan: for each, the rows that go and then
- * those that come, with none cancelled. Gives the number of files from before
- * the first step that it had to search, or that lose or regain rows.
+ * those that come, with none cancelled. `old_files` is optional, and starts as
+ * 0. It gains the files from before the first step that had to be searched, or
+ * that lose or regain rows.
  */
 MUST_CHECK int steps_plan(struct scan *scan, struct steps steps,
-			  struct error *err);
+			  size_t *old_files, struct error *err);

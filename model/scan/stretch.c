@@ -155,10 +155,11 @@ static int build(void *value, const void *input, struct error *err)
 	const struct changelog *walk = loader.walk;
 	const struct diff_query first = diff_of(walk, loader.start);
 	struct stretch *stretch = value;
-	int rc;
+	struct steps steps;
 
 	scan_init(&stretch->scan, first.context, first.schema, first.selection);
 	stretch->count = 1;
+	/* Even a compaction must be read to learn if it gives rows new ids. */
 	if (only_rewrites(walk, &first) &&
 	    !(first.selection && first.selection->uses_lineage))
 		return 0;
@@ -166,16 +167,12 @@ static int build(void *value, const void *input, struct error *err)
 	stretch->renumbers = step_renumbers(loader.steps);
 	stretch->count = stretch->renumbers ? 1 : count_fitting(&loader);
 	stretch->scan.memo.bypass = is_passing(&loader, stretch);
-	rc = steps_plan(
-		&stretch->scan,
-		(struct steps){ .items = loader.steps,
+	steps = (struct steps){ .items = loader.steps,
 				.count = stretch->count,
 				.first_commit = (uint32_t)loader.start,
 				.notebook = walk->notebook,
-				.are_passing = stretch->scan.memo.bypass },
-		err);
-	TRY(rc);
-	stretch->old_files = (size_t)rc;
+				.are_passing = stretch->scan.memo.bypass };
+	TRY(steps_plan(&stretch->scan, steps, &stretch->old_files, err));
 	if (!walk->query.is_gross) {
 		TRY(diff_match(&stretch->scan, walk->notebook, err));
 		TRY(updates_mark(&stretch->scan, walk->query.selection,

@@ -68,7 +68,7 @@ def measure(bench: Bench) -> Iterator[Line]:
     short = bench.cat(shallow, "changelog.jsonl", fewer * ROWS_IN_A_COMMIT)
     whole = bench.cat(table, "changelog.jsonl", SNAPSHOTS * ROWS_IN_A_COMMIT)
     yield within("`changelog.jsonl`", whole.seconds, f"{fewer:,} snapshots", short.seconds, 12, 10)
-    yield memory(whole.peak_mb, MEMORY_OPTION_MB + MANIFEST_CACHE_MB)
+    yield memory(whole.peak_mb, MEMORY_OPTION_MB)
 
     if bench.scale:
         more = SNAPSHOTS * GROWTH

@@ -12,6 +12,7 @@ from support.table import Table
 from support.upserts import COLUMNS, MERGE_EVERY, stream
 
 from . import tables
+from .deep import MEMORY_OPTION_MB
 from .report import Line, at_most, memory, within
 from .timing import GROWTH, Bench, Run
 
@@ -66,7 +67,13 @@ def measure(bench: Bench) -> Iterator[Line]:
 
     run, few = mixed(bench, COMMITS), mixed(bench, fewer)
     yield within(f"{work}, half of old keys", run.seconds, base, few.seconds, 15, 10)
-    yield memory(run.peak_mb, 300)
+    yield memory(run.peak_mb, MEMORY_OPTION_MB)
+    if bench.scale:
+        many, more = mixed(bench, COMMITS * GROWTH), f"… {COMMITS * GROWTH:,} commits"
+        yield within(more, many.seconds, f"{COMMITS:,} commits", run.seconds, 15, 10)
+        opens = many.stats["storage_opens"]
+        yield at_most("… storage opens", opens, GROWTH * run.stats["storage_opens"])
+        yield memory(many.peak_mb, MEMORY_OPTION_MB)
 
     run, few = positions(bench, COMMITS), positions(bench, fewer)
     yield within(f"{work} of position deletes", run.seconds, base, few.seconds, 15, 10)

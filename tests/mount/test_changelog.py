@@ -79,14 +79,37 @@ def test_missing_file_of_an_old_commit_is_a_failure(table):
     assert file.name in refusal(table, "changelog.csv")
 
 
+def upgrade_to_version_3(table):
+    """As Java does it: later manifest lists give the one old data manifest a first row id."""
+
+    def number(draft):
+        for row in draft.records:
+            if row["content"] == 0 and row.get("first_row_id") is None:
+                row["first_row_id"] = 0
+
+    table.version, table.edit_list = 3, number
+    table.metadata |= {"format-version": 3, "next-row-id": 100}
+
+
+def test_row_that_the_first_commit_under_version_3_restores_has_its_id(make_table):
+    table = make_table({"id": "long"})
+    table.append([(10,), (11,)])
+    deletes = table.commit([table.equality_deletes(["id"], [(11,)])]).added
+    upgrade_to_version_3(table)
+    table.commit(remove=deletes)
+    question = "where/_row_id=1/select/id,_row_id"
+    for path in (f"{question}/changelog.jsonl", f"current/changes/{question}/rows.jsonl"):
+        found = jsonl(cat(table, path))
+        assert [(row["id"], row["_row_id"]) for row in found] == [(11, 1)]
+
+
 @pytest.mark.parametrize("upgrade", ["append", "replace"])
 def test_rows_have_their_ids_from_the_first_commit_under_version_3(make_table, mount, upgrade):
     table = make_table({"id": "long"})
     table.append([(n,) for n in range(10, 15)])
     table.commit([table.equality_deletes(["id"], [(10,)])])
-    table.version = 3
-    table.metadata |= {"format-version": 3, "next-row-id": 0}
-    table.commit(operation=upgrade, merge=True)
+    upgrade_to_version_3(table)
+    table.commit(operation=upgrade)
     table.commit([table.equality_deletes(["id"], [(13,)])])
     m = mount(table)
     deleted = m.jsonl("where/_change_type=DELETE/select/id,_row_id/changelog.jsonl")

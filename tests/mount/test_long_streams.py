@@ -2,6 +2,7 @@
 
 import os
 import random
+import subprocess
 
 import pytest
 
@@ -39,12 +40,27 @@ def test_old_files_are_not_opened_for_each_stretch(long_stream, mount, report):
     assert m.sh(f"cat {report}").encode() == cat(long_stream, report)
     assert data_reads(m.stats()) <= 7 * COMMITS
     assert m.stats()["delete_files_scanned"] <= 2 * COMMITS
+    assert m.stats()["content_cache_misses"] <= 4 * COMMITS
 
 
 def test_without_a_place_for_notes_old_files_are_read_again(long_stream, mount, tmp_path):
     m = mount(long_stream, TIGHT, env={"TMPDIR": str(tmp_path / "missing")})
     assert m.sh("cat changelog.csv").encode() == cat(long_stream, "changelog.csv")
     assert data_reads(m.stats()) > 20 * COMMITS
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
+def test_notes_leave_the_disk_to_spills_that_are_needed(make_table, mount, tmp_path):
+    table = stream(make_table(COLUMNS), 120, 150, 150)
+    old = table.commit([table.data_file([(-n, 0, "a") for n in range(1, 22_000)])]).added
+    table.commit([table.data_file([(-n, int(n == 5), "a") for n in range(1, 22_000)])], old)
+    (disk := tmp_path / "disk").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2M", "tmpfs", disk], check=True)
+    try:
+        m = mount(table, TIGHT, env={"TMPDIR": str(disk)})
+        assert m.sh("cat changelog.csv").encode() == cat(table, "changelog.csv")
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ICEBERGFS_SEEDS", 4))))
