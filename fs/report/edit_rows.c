@@ -66,7 +66,7 @@ static size_t row_bytes(const struct row_head *head)
 
 /* Spelling. */
 
-/* `ends` is optional, as are the last two. */
+/* `ends` is optional, and so are the cells with their digests. */
 static void put_rows(struct buffer *out, struct buffer *ends,
 		     const struct scan_rows *keys, struct span key_lines,
 		     struct span cell_lines, const struct digest *cell_digests)

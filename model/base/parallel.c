@@ -73,7 +73,7 @@ int parallel_for(size_t count, size_t threads,
 		if (useful > 1)
 			crew_grow(&loop.crew, useful - 1);
 	} while (take_step(&loop));
-	if (threads > 1)
+	if (threads > 1) /* even an empty crew takes a while to go through */
 		crew_await(&loop.crew);
 	return loop.rc;
 }

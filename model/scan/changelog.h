@@ -24,8 +24,7 @@ struct changelog_query {
 	 * and so are the rows that a compaction moves.
 	 */
 	bool is_gross;
-	/* Its reader keeps a plan while the next is made, so both are smaller.
-	 */
+	/* Its reader keeps a plan while the next one is made. */
 	bool overlaps;
 };
 

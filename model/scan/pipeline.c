@@ -52,6 +52,7 @@
 #define UNPACKING 4
 #define REMOTE_THREADS 16
 #define MOST_SMALL_PARTS 64
+#define SMALL_FILE_ROWS 16384 /* as a few bytes can unpack to millions */
 /* A thread ends after this long without work. */
 #define LINGER_MS 200
 
@@ -124,15 +125,16 @@ static uint64_t file_bytes(const struct pipeline *p, size_t task)
 static bool is_small(const struct pipeline *p, size_t task)
 {
 	return !p->scan->context->is_remote &&
-	       file_bytes(p, task) <= SMALL_FILE_BYTES;
+	       file_bytes(p, task) <= SMALL_FILE_BYTES &&
+	       p->scan->tasks.items[task].entry->record_count <=
+		       SMALL_FILE_ROWS;
 }
 
 /* Does one batch. Enters and leaves with the lock held. */
 static void work(struct pipeline *p, struct worker *w, struct open_part *part,
 		 struct batch_output *output)
 {
-	/* No other thread gets at a small part until this batch is converted.
-	 */
+	/* No other thread gets at a small part until the batch is done. */
 	const bool keeps_part = is_small(p, part->task->index);
 	bool has_sequel = false, ends_file;
 	uint64_t row = 0;

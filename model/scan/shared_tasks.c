@@ -69,8 +69,7 @@ static int add_roster(struct shared_tasks *shared,
 		if (!file ||
 		    !shared->standings[place_of(shared, file)].ever_turns)
 			continue;
-		/* Tasks with one entry are read together, if their rows are
-		 * alike. */
+		/* Only tasks that have the same entry are read together. */
 		if (entry->first_row_id == file->entry->first_row_id)
 			entry = file->entry;
 		TRY(vector_add(&shared->members, err,

@@ -182,8 +182,7 @@ static size_t count_old_files(const struct followed_files *all)
 	return count;
 }
 
-/* A manifest is left alone for as long as it is live, as later steps need it.
- */
+/* A manifest that is still live stays, as later steps will need it. */
 static void pass_by(struct steps steps, const struct followed_files *all)
 {
 	for (size_t i = 0; i < steps.count; i++) {

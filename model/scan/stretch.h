@@ -3,8 +3,7 @@
 
 #include "model/scan/changelog.h"
 
-/* Smaller stretches than this part of `memory=` are always left in the cache.
- */
+/* A stretch that is smaller than this part of `memory=` is always cached. */
 #define PASSING_STRETCHES_IN_MEMORY 16
 
 struct stretch {
