@@ -326,20 +326,25 @@ static int put_strips(const struct line_format *format,
 		      const struct scan_rows *rows, struct buffer *out,
 		      struct buffer *line_ends, struct error *err)
 {
-	SCOPED(buffer_release) struct buffer parts = { 0 };
+	SCOPED(buffer_release) struct buffer scratch = { 0 };
 	SCOPED(buffer_release) struct buffer ends = { 0 };
+	/* The strips fill megabytes, so they get the memory that is reused. */
+	struct buffer *parts = rows->scratch;
 	const size_t count = rows->rows.count;
+	struct scan_rows strip = *rows;
 	const size_t *end;
 
+	parts->len = 0;
+	strip.scratch = &scratch;
 	for (size_t first = 0; first < format->cell_count; first += STRIP_CELLS)
-		TRY(put_strip(*format, *rows, first, &parts, &ends, err));
+		TRY(put_strip(*format, strip, first, parts, &ends, err));
 	end = buffer_items(&ends);
-	buffer_reserve(out, parts.len);
+	buffer_reserve(out, parts->len);
 	for (size_t row = 0; row < count; row++) {
 		for (size_t i = row; i < ends.len / sizeof(*end); i += count) {
 			size_t start = i ? end[i - 1] : 0;
 
-			buffer_append(out, parts.data + start, end[i] - start);
+			buffer_append(out, parts->data + start, end[i] - start);
 		}
 		if (line_ends)
 			buffer_append(line_ends, &out->len, sizeof(out->len));
