@@ -13,7 +13,8 @@ unit_support = static_library('unit', 'unit/unit.c', dependencies: [core, check]
 units = [
   'avro', 'cache', 'config', 'deletes', 'faults', 'json', 'local', 'lzo',
   'names', 'orc_runs', 'parquet', 'remote_faults', 'rest', 's3', 'range_plan',
-  'sharing', 'sigv4', 'stores', 'stream', 'text', 'variant', 'wkb', 'zone',
+  'sharing', 'sigv4', 'stores', 'stream', 'sums', 'text', 'variant', 'wkb',
+  'zone',
 ]
 with_threads = ['cache', 'range_plan', 'sharing', 'stream']
 # The sweeps put their own functions between ours and the C library.

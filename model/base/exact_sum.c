@@ -38,23 +38,65 @@ void exact_sum_add_real(struct exact_sum *sum, double term)
 }
 
 /* Afterwards only the last limb has a sign. */
-void exact_sum_carry(struct exact_sum *sum)
+static void carry(int64_t *limbs, size_t count)
 {
-	for (size_t i = 0; i + 1 < EXACT_SUM_LIMBS; i++) {
-		sum->limbs[i + 1] += sum->limbs[i] >> LIMB_BITS;
-		sum->limbs[i] &= UINT32_MAX;
+	for (size_t i = 0; i + 1 < count; i++) {
+		limbs[i + 1] += limbs[i] >> LIMB_BITS;
+		limbs[i] &= UINT32_MAX;
 	}
+}
+
+/* The limbs of `sum` span those of `term`. */
+static void add_limbs(struct short_sum sum, struct short_sum term, int sign)
+{
+	for (size_t i = 0; i < term.count; i++)
+		sum.limbs[term.first - sum.first + i] += sign * term.limbs[i];
+	carry(sum.limbs, sum.count);
+}
+
+void exact_sum_add_short(struct exact_sum *sum, struct short_sum term)
+{
+	add_limbs((struct short_sum){ sum->limbs, 0, EXACT_SUM_LIMBS }, term,
+		  1);
+}
+
+int short_sum_add(struct short_sum *sum, struct short_sum term, int sign,
+		  struct arena *arena, struct error *err)
+{
+	/* One limb above the term's takes the carries, so none overflows. */
+	uint32_t first = term.first,
+		 end = MIN(term.first + term.count + 1, EXACT_SUM_LIMBS);
+
+	if (!term.count)
+		return 0;
+	if (sum->count) {
+		first = MIN(first, sum->first);
+		end = MAX(end, sum->first + sum->count);
+	}
+	if (end - first > sum->count) {
+		const struct short_sum wider = {
+			arena_array(arena, end - first, sizeof(*sum->limbs)),
+			first, end - first
+		};
+
+		if (!wider.limbs)
+			return error_memory(err);
+		add_limbs(wider, *sum, 1);
+		*sum = wider;
+	}
+	add_limbs(*sum, term, sign);
+	return 0;
 }
 
 /* Leaves the magnitude, and gives true if the sum was negative. */
 static bool take_sign(struct exact_sum *sum)
 {
-	exact_sum_carry(sum);
+	carry(sum->limbs, EXACT_SUM_LIMBS);
 	if (sum->limbs[EXACT_SUM_LIMBS - 1] >= 0)
 		return false;
 	for (size_t i = 0; i < EXACT_SUM_LIMBS; i++)
 		sum->limbs[i] = -sum->limbs[i];
-	exact_sum_carry(sum);
+	carry(sum->limbs, EXACT_SUM_LIMBS);
 	return true;
 }
 
@@ -63,6 +105,15 @@ static size_t count_limbs(const struct exact_sum *sum, size_t most)
 	while (most && !sum->limbs[most - 1])
 		most--;
 	return most;
+}
+
+struct short_sum exact_sum_shorten(struct exact_sum *sum)
+{
+	uint32_t first = 0, end = (uint32_t)count_limbs(sum, EXACT_SUM_LIMBS);
+
+	while (first < end && !sum->limbs[first])
+		first++;
+	return (struct short_sum){ sum->limbs + first, first, end - first };
 }
 
 double exact_sum_real(struct exact_sum sum)

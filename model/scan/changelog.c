@@ -15,7 +15,8 @@
 #define STRETCHES_IN_MEMORY 4 /* of the largest */
 /* The budget is to blame once it has made this many read old keys again. */
 #define MANY_STRETCHES 16
-#define NOTEBOOK_MEMORIES 16 /* its size on disk, in units of `memory=` */
+#define MANY_NOTED_STRETCHES 64 /* as notes are far cheaper to go through */
+#define NOTEBOOK_MEMORIES 16	/* its size on disk, in units of `memory=` */
 
 /* Some of a stretch's commits. A memo, though none is kept. */
 struct excerpt {
@@ -88,7 +89,8 @@ static int prepare(struct changelog *walk, size_t commit, struct error *err)
 	}
 	if (!grow_allowance(walk) || !last->old_files)
 		return 0;
-	if (++walk->cramped_stretches == MANY_STRETCHES)
+	if (++walk->cramped_stretches >=
+	    (walk->notebook ? MANY_NOTED_STRETCHES : MANY_STRETCHES))
 		environment_advise_memory();
 	/* Notes pay if old files are most of the work, and will be again. */
 	if (walk->notebook || last->old_files <= last->count ||

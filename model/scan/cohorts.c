@@ -17,12 +17,12 @@ struct file_life {
 struct errand {
 	struct scan scan;
 	VECTOR(struct cohort) lives;
+	struct notebook *notebook; /* if its files may be met again */
 };
 
 struct census {
-	struct cohorts *out;
+	struct ledger *ledger;
 	struct changelog *walk;
-	const struct field *columns;
 	struct map files; /* by their entries' identities; numbers `lives` */
 	VECTOR(struct file_life) lives;
 };
@@ -63,38 +63,25 @@ static int errand_add(struct errand *errand, const struct scan_task *task,
 	return vector_add(&errand->lives, err, (struct cohort){ birth, death });
 }
 
-static int keep_cohorts(struct census *c, struct cohort cohort,
-			struct span output, struct error *err)
-{
-	while (output.len) {
-		TRY(figures_take(&output, c->columns, &c->out->arena,
-				 &cohort.figures, err));
-		TRY(vector_add(&c->out->all, err, cohort));
-	}
-	return c->out->arena.bytes > LIMIT_TREND_BYTES ?
-		       error_limit(err, "the size of a trend's figures",
-				   LIMIT_TREND_BYTES) :
-		       0;
-}
-
 static int errand_run(struct census *c, struct errand *errand,
 		      struct error *err)
 {
 	SCOPED(merged_pipeline_release) struct merged_pipeline *pipeline = NULL;
-	const struct scan_sink sink = { .convert = figures_convert,
-					.context = c->columns };
+	const struct field *columns = c->ledger->columns;
+	const struct scan_sink sink = figures_sink(columns, errand->notebook);
 	struct scan_chunk chunk = { 0 };
 	int rc = 0;
 
 	if (!errand->lives.count)
 		return 0;
 	errand->scan.columns.child_count = errand->scan.wanted.child_count =
-		c->columns->child_count;
+		columns->child_count;
 	TRY(merged_pipeline_new(&pipeline, &errand->scan,
 				(struct scan_position){ 0 }, sink, err));
 	while (rc >= 0 &&
 	       (rc = merged_pipeline_next(pipeline, &chunk, err)) > 0)
-		rc = keep_cohorts(c, errand->lives.items[chunk.start.task],
+		rc = ledger_enter(c->ledger,
+				  errand->lives.items[chunk.start.task],
 				  buffer_span(&chunk.bytes), err);
 	buffer_release(&chunk.bytes);
 	return rc;
@@ -200,6 +187,7 @@ static int follow_commits(struct census *c, size_t *commit, struct error *err)
 	if (changelog_renumbers(c->walk))
 		TRY(start_all_anew(c, (uint32_t)*commit - 1, err));
 	errand.scan = scan_without_tasks(scan);
+	errand.notebook = c->walk->notebook;
 	for (size_t first = 0, end; first < scan->tasks.count; first = end) {
 		const struct scan_task *tasks = &scan->tasks.items[first];
 
@@ -226,11 +214,11 @@ static int note_base(struct census *c, struct error *err)
 	return 0;
 }
 
-int cohorts_measure(struct cohorts *out, struct changelog *walk,
-		    const struct field *columns, struct error *err)
+int cohorts_measure(struct ledger *ledger, struct changelog *walk,
+		    struct error *err)
 {
 	SCOPED(census_release)
-	struct census c = { .out = out, .walk = walk, .columns = columns };
+	struct census c = { .ledger = ledger, .walk = walk };
 
 	if (!walk->commits.count)
 		return 0;
@@ -238,10 +226,4 @@ int cohorts_measure(struct cohorts *out, struct changelog *walk,
 	for (size_t commit = 0; commit < walk->commits.count;)
 		TRY(follow_commits(&c, &commit, err));
 	return close_files(&c, (uint32_t)walk->commits.count, err);
-}
-
-void cohorts_release(struct cohorts *cohorts)
-{
-	vector_release(&cohorts->all);
-	arena_release(&cohorts->arena);
 }

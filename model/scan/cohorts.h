@@ -8,22 +8,8 @@
 #pragma once
 
 #include "model/scan/changelog.h"
-#include "model/scan/figures.h"
+#include "model/scan/ledger.h"
 
-/* Rows that are in each commit from `birth` up to, but without, `death`. */
-struct cohort {
-	uint32_t birth, death;
-	const struct figures *figures;
-};
-
-/* Starts zeroed. */
-struct cohorts {
-	VECTOR(struct cohort) all;
-	struct arena arena;
-};
-
-/* `walk` is open and gross. `columns` are the first few of its rows'. */
-MUST_CHECK int cohorts_measure(struct cohorts *out, struct changelog *walk,
-			       const struct field *columns, struct error *err);
-
-void cohorts_release(struct cohorts *cohorts);
+/* `walk` is open and gross. The ledger's columns are the first of its rows'. */
+MUST_CHECK int cohorts_measure(struct ledger *ledger, struct changelog *walk,
+			       struct error *err);

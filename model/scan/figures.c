@@ -1,6 +1,7 @@
 /*
- * The sink's output is a `struct figures`, and then for each column its limbs
- * and the bytes of its extremes. figures_take() points the one at the other.
+ * In the sink's output, each `struct column_figures` is followed by what it
+ * points to: its limbs, and the bytes of its extremes. A row's note is one
+ * byte, so that it is never empty, and then its values.
  */
 #include "model/scan/figures.h"
 
@@ -8,28 +9,71 @@
 
 #include "model/scan/cell.h"
 
-int figures_compare(struct type type, struct value a, struct value b)
+bool extreme_is_beaten(enum extreme extreme, struct type type,
+		       struct value held, struct value by)
 {
-	int order = value_compare(type, a, b);
+	int order;
 
-	if (order || type_held_as(type) != HELD_REAL)
-		return order;
-	return COMPARE(!signbit(a.real), !signbit(b.real));
+	if (held.is_null || by.is_null)
+		return !by.is_null;
+	order = value_compare(type, by, held);
+	if (!order && type_held_as(type) == HELD_REAL)
+		order = COMPARE(!signbit(by.real), !signbit(held.real));
+	return extreme == EXTREME_LEAST ? order < 0 : order > 0;
 }
 
-static void note_extremes(struct value *extremes, struct type type,
-			  struct value value)
+static bool has_order(struct type type)
 {
-	if (extremes[EXTREME_LEAST].is_null)
-		extremes[EXTREME_LEAST] = extremes[EXTREME_GREATEST] = value;
-	else if (figures_compare(type, value, extremes[EXTREME_LEAST]) < 0)
-		extremes[EXTREME_LEAST] = value;
-	else if (figures_compare(type, value, extremes[EXTREME_GREATEST]) > 0)
-		extremes[EXTREME_GREATEST] = value;
+	return type_held_as(type) != HELD_NOTHING && type.kind != TYPE_GEOMETRY;
 }
 
-static void note_real(struct column_figures *figures, struct exact_sum *sum,
-		      double real)
+/* Of a column without order, this tells only whether the cell is null. */
+static inline struct value value_in(const struct row_set *rows, size_t index,
+				    size_t slot, bool is_ordered)
+{
+	const struct projection *node = &rows->projection->children[index];
+	const struct column *column = &rows->batch->children[index];
+	const bool is_null = cell_is_null(node, column, slot);
+
+	return is_ordered && !is_null ? cell_value(node, column, slot) :
+					(struct value){ .is_null = is_null };
+}
+
+static int take_notes(const void *columns, const struct scan_rows *rows,
+		      struct buffer *out, struct buffer *ends,
+		      struct error *err)
+{
+	const struct field *root = columns;
+
+	for (size_t i = 0; i < rows->rows.count; i++) {
+		buffer_putc(out, 0);
+		for (size_t k = 0; k < root->child_count; k++) {
+			const struct type type = root->children[k].type;
+
+			value_put_key(out, type,
+				      value_in(&rows->rows, k,
+					       rows->rows.slots[i],
+					       has_order(type)));
+		}
+		buffer_append(ends, &out->len, sizeof(out->len));
+	}
+	return buffer_check(out, err);
+}
+
+/* Gives a cursor over the values of each row, or NULL without memory. */
+static struct cursor *open_notes(const struct scan_rows *rows)
+{
+	struct cursor *notes =
+		buffer_resize(rows->scratch, rows->rows.count * sizeof(*notes));
+
+	for (size_t i = 0; notes && i < rows->rows.count; i++)
+		notes[i] = cursor_over(span_after(
+			notes_of_row(rows->notes, rows->rows.slots[i]), 1));
+	return notes;
+}
+
+static void count_real(struct column_figures *figures, struct exact_sum *sum,
+		       double real)
 {
 	if (isnan(real))
 		figures->oddities[ODD_NAN]++;
@@ -40,113 +84,108 @@ static void note_real(struct column_figures *figures, struct exact_sum *sum,
 		exact_sum_add_real(sum, real);
 }
 
+/* With `notes`, takes the next value from each. The result borrows `sum`. */
 static struct column_figures measure(const struct row_set *rows, size_t index,
+				     struct type type, struct cursor *notes,
 				     struct exact_sum *sum)
 {
-	const struct projection *node = &rows->projection->children[index];
-	const struct column *column = &rows->batch->children[index];
-	const struct type type = node->field->type;
-	const enum held_as held = type_held_as(type);
+	const bool is_ordered = has_order(type),
+		   is_real = type_held_as(type) == HELD_REAL;
 	struct column_figures figures = { .extremes = { VALUE_NULL,
 							VALUE_NULL } };
 
 	for (size_t i = 0; i < rows->count; i++) {
-		struct value value;
+		const struct value value =
+			notes ? value_take_key(&notes[i], type) :
+				value_in(rows, index, rows->slots[i],
+					 is_ordered);
 
-		if (cell_is_null(node, column, rows->slots[i])) {
-			figures.oddities[ODD_NULL]++;
+		figures.oddities[ODD_NULL] += value.is_null;
+		if (value.is_null || !is_ordered)
 			continue;
-		}
-		if (held == HELD_NOTHING || type.kind == TYPE_GEOMETRY)
-			continue;
-		value = cell_value(node, column, rows->slots[i]);
-		if (held == HELD_REAL)
-			note_real(&figures, sum, value.real);
+		if (is_real)
+			count_real(&figures, sum, value.real);
 		else if (type_has_sum(type))
 			exact_sum_add_integer(sum, value.integer);
-		if (held != HELD_REAL || !isnan(value.real))
-			note_extremes(figures.extremes, type, value);
+		if (is_real && isnan(value.real))
+			continue;
+		for (enum extreme e = 0; e < EXTREME_KINDS; e++)
+			if (extreme_is_beaten(e, type, figures.extremes[e],
+					      value))
+				figures.extremes[e] = value;
 	}
+	figures.sum = exact_sum_shorten(sum);
 	return figures;
 }
 
-static bool has_bytes(const struct field *field, struct value extreme)
+static bool has_bytes(struct type type, struct value extreme)
 {
-	return type_held_as(field->type) == HELD_BYTES && !extreme.is_null;
+	return type_held_as(type) == HELD_BYTES && !extreme.is_null;
 }
 
-static size_t head_bytes(const struct field *columns)
-{
-	return sizeof(struct figures) +
-	       columns->child_count * sizeof(struct column_figures);
-}
-
-int figures_convert(const void *columns, const struct scan_rows *rows,
-		    struct buffer *out, struct error *err)
+static int convert(const void *columns, const struct scan_rows *rows,
+		   struct buffer *out, struct error *err)
 {
 	const struct field *root = columns;
-	const size_t start = out->len;
+	struct cursor *notes = NULL;
 
-	if (!buffer_extend(out, head_bytes(root)))
+	if (rows->notes && !(notes = open_notes(rows)))
 		return error_memory(err);
-	memcpy(out->data + start, &rows->rows.count, sizeof(size_t));
+	buffer_append(out, &rows->rows.count, sizeof(size_t));
 	for (size_t k = 0; k < root->child_count; k++) {
+		const struct type type = root->children[k].type;
 		struct exact_sum sum = { 0 };
-		struct column_figures figures = measure(&rows->rows, k, &sum);
-		uint32_t end = EXACT_SUM_LIMBS;
+		const struct column_figures figures =
+			measure(&rows->rows, k, type, notes, &sum);
 
-		while (end && !sum.limbs[end - 1])
-			end--;
-		while (figures.first_limb < end &&
-		       !sum.limbs[figures.first_limb])
-			figures.first_limb++;
-		figures.limb_count = end - figures.first_limb;
-		memcpy(out->data + start + sizeof(struct figures) +
-			       k * sizeof(figures),
-		       &figures, sizeof(figures));
-		buffer_append(out, sum.limbs + figures.first_limb,
-			      figures.limb_count * sizeof(*sum.limbs));
+		buffer_append(out, &figures, sizeof(figures));
+		buffer_append(out, figures.sum.limbs,
+			      figures.sum.count * sizeof(*sum.limbs));
 		for (size_t e = 0; e < EXTREME_KINDS; e++)
-			if (has_bytes(&root->children[k], figures.extremes[e]))
+			if (has_bytes(type, figures.extremes[e]))
 				buffer_put(out, figures.extremes[e].bytes);
 	}
 	return buffer_check(out, err);
 }
 
-/* An aligned copy of the next `len` bytes, or NULL. */
-static void *take(struct span *output, size_t len, struct arena *arena)
+struct scan_sink figures_sink(const struct field *columns,
+			      struct notebook *notebook)
 {
-	void *copy = arena_array(arena, len, 1);
-
-	if (copy)
-		memcpy(copy, output->data, len);
-	*output = span_after(*output, len);
-	return copy;
+	return (struct scan_sink){
+		.convert = convert,
+		.context = columns,
+		.taker = { notebook, digest_of(SPAN("figures")), take_notes,
+			   columns },
+	};
 }
 
-int figures_take(struct span *output, const struct field *columns,
-		 struct arena *arena, const struct figures **out,
-		 struct error *err)
+static void *take(struct cursor *output, void *out, size_t len)
 {
-	struct figures *figures = take(output, head_bytes(columns), arena);
-	bool failed = !figures;
+	return memcpy(out, cursor_take(output, len).data, len);
+}
 
-	for (size_t k = 0; !failed && k < columns->child_count; k++) {
-		struct column_figures *column = &figures->columns[k];
+int64_t figures_take_rows(struct cursor *output)
+{
+	size_t rows;
 
-		column->limbs = take(
-			output, column->limb_count * sizeof(int64_t), arena);
-		failed = !column->limbs;
-		for (size_t e = 0; e < EXTREME_KINDS; e++) {
-			struct span *bytes = &column->extremes[e].bytes;
+	take(output, &rows, sizeof(rows));
+	return (int64_t)rows;
+}
 
-			if (!has_bytes(&columns->children[k],
-				       column->extremes[e]))
-				continue;
-			bytes->data = take(output, bytes->len, arena);
-			failed |= !bytes->data;
-		}
+struct column_figures figures_take(struct cursor *output, struct type type,
+				   struct exact_sum *room)
+{
+	struct column_figures figures;
+
+	take(output, &figures, sizeof(figures));
+	figures.sum.limbs = take(output, room->limbs,
+				 figures.sum.count * sizeof(*room->limbs));
+	for (size_t e = 0; e < EXTREME_KINDS; e++) {
+		struct value *extreme = &figures.extremes[e];
+
+		if (has_bytes(type, *extreme))
+			extreme->bytes =
+				cursor_take(output, extreme->bytes.len);
 	}
-	*out = figures;
-	return failed ? error_memory(err) : 0;
+	return figures;
 }

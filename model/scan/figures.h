@@ -1,8 +1,9 @@
 /* The count of some rows, and each column's nulls, extremes and sum. */
 #pragma once
 
+#include "model/base/cursor.h"
 #include "model/base/exact_sum.h"
-#include "model/scan/pipeline.h"
+#include "model/scan/notebook.h"
 
 /* The values that a sum cannot take as terms. */
 enum oddity {
@@ -19,19 +20,12 @@ enum extreme {
 	EXTREME_KINDS
 };
 
+/* Of one batch. */
 struct column_figures {
 	uint32_t oddities[ODD_KINDS];
 	/* Null if the column has no order, or only nulls and NaNs. */
 	struct value extremes[EXTREME_KINDS];
-	/* The limbs of its exact sum that are not zero. */
-	const int64_t *limbs;
-	uint32_t first_limb, limb_count;
-};
-
-/* Of one batch. */
-struct figures {
-	size_t rows;
-	struct column_figures columns[];
+	struct short_sum sum;
 };
 
 static inline bool type_has_sum(struct type type)
@@ -39,15 +33,17 @@ static inline bool type_has_sum(struct type type)
 	return type.kind >= TYPE_INT && type.kind <= TYPE_DECIMAL;
 }
 
-/* As value_compare(), but -0 is below 0, so that no tie is left to chance. */
-int figures_compare(struct type type, struct value a, struct value b);
+/* Anything beats a null. -0 is below 0, so that no tie is left to chance. */
+bool extreme_is_beaten(enum extreme extreme, struct type type,
+		       struct value held, struct value by);
 
-/* A scan's sink, whose context is the struct of its columns. */
-MUST_CHECK int figures_convert(const void *columns,
-			       const struct scan_rows *rows, struct buffer *out,
-			       struct error *err);
+/* `columns` are the first of the scan's. The notebook is optional. */
+struct scan_sink figures_sink(const struct field *columns,
+			      struct notebook *notebook);
 
-/* Takes one batch's figures off the front of that sink's output. */
-MUST_CHECK int figures_take(struct span *output, const struct field *columns,
-			    struct arena *arena, const struct figures **out,
-			    struct error *err);
+/* That sink's output has, for each batch, its count of rows. */
+int64_t figures_take_rows(struct cursor *output);
+
+/* Then come each column's figures, which borrow from `output` and `room`. */
+struct column_figures figures_take(struct cursor *output, struct type type,
+				   struct exact_sum *room);

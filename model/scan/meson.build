@@ -22,6 +22,7 @@ sources += files(
   'key_join.c',
   'key_plan.c',
   'key_ranges.c',
+  'ledger.c',
   'merged_pipeline.c',
   'notebook.c',
   'noted_digests.c',

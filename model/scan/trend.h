@@ -1,14 +1,8 @@
 /* The true figures of a question's answer at each commit of an ancestry. */
 #pragma once
 
-#include "model/scan/cohorts.h"
-
-struct trend_column {
-	const struct field *field;
-	int64_t oddities[ODD_KINDS];
-	struct value extremes[EXTREME_KINDS]; /* each may be null */
-	struct exact_sum sum; /* of the values that are not odd */
-};
+#include "model/scan/changelog.h"
+#include "model/scan/ledger.h"
 
 struct trend_line {
 	const struct snapshot *commit;

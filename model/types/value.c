@@ -1,7 +1,6 @@
 #include "model/types/value.h"
 
 #include "model/base/calendar.h"
-#include "model/base/cursor.h"
 #include "model/base/escape.h"
 
 enum held_as type_held_as(struct type type)
@@ -274,4 +273,24 @@ void value_put_key(struct buffer *out, struct type type, struct value value)
 	} else {
 		buffer_append(out, &value.integer, sizeof(value.integer));
 	}
+}
+
+struct value value_take_key(struct cursor *in, struct type type)
+{
+	const enum held_as held = type_held_as(type);
+	struct value value = { .is_null = !cursor_byte(in) };
+
+	if (value.is_null)
+		return value;
+	if (held == HELD_REAL) {
+		value.real = cursor_double(in);
+	} else if (held == HELD_BYTES) {
+		value.bytes = cursor_take(in, cursor_little(in, 8));
+	} else {
+		const uint128_t low = cursor_little(in, 8),
+				high = cursor_little(in, 8);
+
+		value.integer = (int128_t)(high << 64 | low);
+	}
+	return value;
 }

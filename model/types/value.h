@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/base/arena.h"
+#include "model/base/cursor.h"
 #include "model/base/digits.h"
 #include "model/types/field.h"
 
@@ -49,6 +50,9 @@ int value_compare(struct type type, struct value a, struct value b);
 
 /* Appends bytes that are equal exactly when the values are; NaN equals NaN. */
 void value_put_key(struct buffer *out, struct type type, struct value value);
+
+/* Takes back a value from those bytes, and may borrow from them. */
+struct value value_take_key(struct cursor *in, struct type type);
 
 /* A real's bits, with all NaNs made one. */
 static inline uint64_t value_real_bits(double real)

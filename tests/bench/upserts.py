@@ -13,7 +13,7 @@ from support.upserts import COLUMNS, MERGE_EVERY, stream
 
 from . import tables
 from .deep import MEMORY_OPTION_MB
-from .report import Line, at_most, memory, within
+from .report import Line, at_most, duration, memory, within
 from .timing import GROWTH, Bench, Run
 
 COMMITS, ROWS = 1000, 200
@@ -73,6 +73,10 @@ def measure(bench: Bench) -> Iterator[Line]:
         yield within(more, many.seconds, f"{COMMITS:,} commits", run.seconds, 15, 10)
         opens = many.stats["storage_opens"]
         yield at_most("… storage opens", opens, GROWTH * run.stats["storage_opens"])
+        yield memory(many.peak_mb, MEMORY_OPTION_MB)
+        script = "cat 'select/*/trend.tsv' | wc -l"
+        many = bench.ours(upserted(COMMITS * GROWTH, ROWS // 2), script, COMMITS * GROWTH + 1)
+        yield Line("… the trend of all their columns", duration(many.seconds))
         yield memory(many.peak_mb, MEMORY_OPTION_MB)
 
     run, few = positions(bench, COMMITS), positions(bench, fewer)

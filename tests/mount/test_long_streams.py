@@ -1,26 +1,28 @@
 """Histories many times as long as `memory=` lets a changelog plan at once."""
 
+import math
 import os
 import random
 import subprocess
+from decimal import Decimal
 
 import pytest
 
-from support import Table, cat
+from support import Table, cat, list_of
 from support.histories import History
 from support.samples import SIMPLE, numbered
 from support.upserts import COLUMNS, stream, upsert
 
 COMMITS = 150
 TIGHT = "memory=1M"
-REPORTS = ["changelog.csv", "key/id/changelog.jsonl", "key/id/edits.tsv"]
+REPORTS = ["changelog.csv", "key/id/changelog.jsonl", "key/id/edits.tsv", "select/*/trend.tsv"]
 QUESTIONS = [
     "select/id,_file,_pos/changelog.tsv",
     "where/id>1/changelog.csv",
     "where/_change_type=DELETE or id=2/changelog.csv",
     "key/id/where/_change_type!=INSERT/changelog.csv",
     "limit/40/changelog.csv",
-    "select/id/trend.tsv",
+    "where/id>1/trend.tsv",
 ]
 LINEAGE = ["key/_row_id/edits.tsv", "where/_row_id>20/changelog.csv", "select/_row_id/trend.tsv"]
 
@@ -37,9 +39,10 @@ def data_reads(stats):
 @pytest.mark.parametrize("report", REPORTS)
 def test_old_files_are_not_opened_for_each_stretch(long_stream, mount, report):
     m = mount(long_stream, TIGHT)
-    assert m.sh(f"cat {report}").encode() == cat(long_stream, report)
+    assert m.sh(f"cat '{report}'").encode() == cat(long_stream, report)
     assert data_reads(m.stats()) <= 7 * COMMITS
-    assert m.stats()["delete_files_scanned"] <= 2 * COMMITS
+    # A trend ends with a scan of the last snapshot.
+    assert m.stats()["delete_files_scanned"] <= (2 + ("trend" in report)) * COMMITS
     assert m.stats()["content_cache_misses"] <= 4 * COMMITS
 
 
@@ -72,6 +75,26 @@ def test_random_stream_answers_alike_from_notes(tmp_path, mount, seed):
     assert roomy.stats()["bytes_spilled"] == 0 < tight.stats()["bytes_spilled"]
     for path in LINEAGE * (table.version == 3):
         assert tight.read(path) == roomy.read(path), path
+
+
+def test_trend_has_every_kind_of_value_from_notes(make_table, mount):
+    columns = {"id": "long", "x": "double", "d": "decimal(38, 0)", "s": "string"}
+    table, pick = make_table(columns | {"tags": list_of("int")}), random.Random(1)
+    choices = [
+        [None, 0.0, -0.0, 5e-324, -1e300, 0.1] * 20 + [math.nan, math.inf],
+        [None, Decimal(10**38 - 1), Decimal(1 - 10**38), Decimal(-1)],
+        [None, "", "a", "z" * 300],
+        [None, [], [1]],
+    ]
+    with table.transaction():
+        for _ in range(40):
+            keys = pick.sample(range(12), 4)
+            rows = [(key, *map(pick.choice, choices)) for key in keys]
+            deletes = table.equality_deletes(["id"], [(key,) for key in keys])
+            table.commit([table.data_file(rows, file_format="avro"), deletes])
+    tight = mount(table, "memory=64K")
+    assert tight.read("select/*/trend.tsv") == cat(table, "select/*/trend.tsv")
+    assert tight.stats()["bytes_spilled"] > 0
 
 
 @pytest.mark.parametrize("name_bytes", [2_000, 12_000])

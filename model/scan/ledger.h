@@ -1,0 +1,47 @@
+/*
+ * The figures of each commit of an ancestry. Rows are entered in any order,
+ * with the commits during which they are live. Its size depends on the commits
+ * and the columns, and not on how much is entered.
+ */
+#pragma once
+
+#include "model/scan/figures.h"
+
+struct trend_column {
+	const struct field *field;
+	int64_t oddities[ODD_KINDS];
+	struct value extremes[EXTREME_KINDS]; /* each may be null */
+	struct exact_sum sum; /* of the values that are not odd */
+};
+
+/* Rows that are in each commit from `birth` up to, but without, `death`. */
+struct cohort {
+	uint32_t birth, death;
+};
+
+/* Starts zeroed. */
+struct ledger {
+	const struct field *columns;
+	size_t commit_count;
+	int64_t *row_changes;	       /* by commit */
+	struct column_change *changes; /* by commit, and then by column */
+	struct value *extremes;	       /* by node, column and extreme */
+	struct arena arena;	       /* the limbs of `changes` */
+	size_t bytes;		       /* without the arena's */
+};
+
+MUST_CHECK int ledger_init(struct ledger *ledger, const struct field *columns,
+			   size_t commit_count, struct error *err);
+
+/* Enters what the sink of figures.h made of some of the cohort's rows. */
+MUST_CHECK int ledger_enter(struct ledger *ledger, struct cohort cohort,
+			    struct span output, struct error *err);
+
+/*
+ * Brings a column from the commit before to that one. Its extremes are
+ * borrowed from the ledger.
+ */
+void ledger_advance(const struct ledger *ledger, size_t commit, size_t index,
+		    struct trend_column *column);
+
+void ledger_release(struct ledger *ledger);
