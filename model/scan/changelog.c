@@ -15,8 +15,8 @@
 #define STRETCHES_IN_MEMORY 4 /* of the largest */
 /* The budget is to blame once it has made this many read old keys again. */
 #define MANY_STRETCHES 16
-#define MANY_NOTED_STRETCHES 64 /* as notes are far cheaper to go through */
-#define NOTEBOOK_MEMORIES 16	/* its size on disk, in units of `memory=` */
+#define NOTED_STRETCHES_AS_ONE 4 /* as notes are far cheaper than files */
+#define NOTEBOOK_MEMORIES 16	 /* its size on disk, in units of `memory=` */
 
 /* Some of a stretch's commits. A memo, though none is kept. */
 struct excerpt {
@@ -89,8 +89,10 @@ static int prepare(struct changelog *walk, size_t commit, struct error *err)
 	}
 	if (!grow_allowance(walk) || !last->old_files)
 		return 0;
-	if (++walk->cramped_stretches >=
-	    (walk->notebook ? MANY_NOTED_STRETCHES : MANY_STRETCHES))
+	walk->rereading += walk->notebook && notebook_sufficed(walk->notebook) ?
+				   1 :
+				   NOTED_STRETCHES_AS_ONE;
+	if (walk->rereading >= MANY_STRETCHES * NOTED_STRETCHES_AS_ONE)
 		environment_advise_memory();
 	/* Notes pay if old files are most of the work, and will be again. */
 	if (walk->notebook || last->old_files <= last->count ||
@@ -102,6 +104,7 @@ static int prepare(struct changelog *walk, size_t commit, struct error *err)
 
 static int move_to(struct changelog *walk, size_t commit, struct error *err)
 {
+	const struct stretch *stretch;
 	int rc;
 
 	assert(commit < walk->commits.count);
@@ -112,12 +115,15 @@ static int move_to(struct changelog *walk, size_t commit, struct error *err)
 	memo_drop(walk->stretch);
 	walk->stretch = NULL;
 	walk->stretch_start = commit;
-	rc = stretch_get(walk, commit, &walk->stretch, err);
-	if (rc >= 0 || rc == -ENOMEM || cancel_requested())
-		return rc;
+	rc = stretch_get(walk, commit, &stretch, err);
 	/* The fault may be a later commit's, which must not hide this one. */
-	walk->allowance_bytes = 0;
-	return stretch_get(walk, commit, &walk->stretch, err);
+	if (rc < 0 && rc != -ENOMEM && !cancel_requested()) {
+		walk->allowance_bytes = 0;
+		rc = stretch_get(walk, commit, &stretch, err);
+	}
+	TRY(rc);
+	walk->stretch = stretch;
+	return 0;
 }
 
 bool changelog_renumbers(const struct changelog *walk)

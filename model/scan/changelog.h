@@ -37,7 +37,8 @@ struct changelog {
 
 	const struct stretch *stretch; /* the commits that are planned */
 	size_t stretch_start;
-	size_t allowance_bytes, cramped_stretches;
+	size_t allowance_bytes;
+	size_t rereading; /* a tally of what more memory would have spared */
 	/* NULL until the walk keeps coming back to old files. For its sinks. */
 	struct notebook *notebook;
 };

@@ -15,63 +15,67 @@ struct column_change {
 	struct short_sum sum;
 };
 
-static int check_size(const struct ledger *ledger, struct error *err)
+struct column_extremes {
+	struct value of[EXTREME_KINDS];
+};
+
+static int check_size(size_t bytes, struct error *err)
 {
-	return ledger->bytes + ledger->arena.bytes > LIMIT_TREND_BYTES ?
+	return bytes > LIMIT_TREND_BYTES ?
 		       error_limit(err, "the size of a trend's figures",
 				   LIMIT_TREND_BYTES) :
 		       0;
 }
 
-static size_t extreme_count(const struct ledger *ledger)
-{
-	return 2 * ledger->commit_count * ledger->columns->child_count *
-	       EXTREME_KINDS;
-}
-
-static struct value *extremes_at(const struct ledger *ledger, size_t node,
-				 size_t index)
-{
-	return ledger->extremes +
-	       (node * ledger->columns->child_count + index) * EXTREME_KINDS;
-}
-
-static struct column_change *change_at(const struct ledger *ledger,
-				       size_t commit, size_t index)
-{
-	return &ledger->changes[commit * ledger->columns->child_count + index];
-}
-
 int ledger_init(struct ledger *ledger, const struct field *columns,
 		size_t commit_count, struct error *err)
 {
-	const size_t cells = commit_count * columns->child_count;
-
+	TRY(check_size(commit_count * columns->child_count *
+			       sizeof(struct column_figures),
+		       err));
 	ledger->columns = columns;
 	ledger->commit_count = commit_count;
-	ledger->bytes = cells * sizeof(*ledger->changes) +
-			extreme_count(ledger) * sizeof(*ledger->extremes);
-	TRY(check_size(ledger, err));
-	ledger->row_changes =
-		calloc(commit_count + 1, sizeof(*ledger->row_changes));
-	ledger->changes = calloc(cells + 1, sizeof(*ledger->changes));
-	ledger->extremes =
-		calloc(extreme_count(ledger) + 1, sizeof(*ledger->extremes));
-	for (size_t i = 0; ledger->extremes && i < extreme_count(ledger); i++)
-		ledger->extremes[i] = VALUE_NULL;
-	return ledger->row_changes && ledger->changes && ledger->extremes ?
+	ledger->row_changes = arena_array(&ledger->arena, commit_count + 1,
+					  sizeof(*ledger->row_changes));
+	ledger->changes = arena_array(&ledger->arena, commit_count,
+				      sizeof(*ledger->changes));
+	ledger->nodes = arena_array(&ledger->arena, 2 * commit_count,
+				    sizeof(*ledger->nodes));
+	return ledger->row_changes && ledger->changes && ledger->nodes ?
 		       0 :
 		       error_memory(err);
 }
 
-static int add_change(struct ledger *ledger, struct column_change *change,
+static int add_change(struct ledger *ledger, size_t commit, size_t index,
 		      const struct column_figures *figures, int sign,
 		      struct error *err)
 {
+	struct column_change **all = &ledger->changes[commit], *change;
+
+	if (!*all)
+		*all = arena_array(&ledger->arena, ledger->columns->child_count,
+				   sizeof(**all));
+	if (!*all)
+		return error_memory(err);
+	change = &(*all)[index];
 	for (size_t i = 0; i < ODD_KINDS; i++)
 		change->oddities[i] += sign * (int64_t)figures->oddities[i];
 	return short_sum_add(&change->sum, figures->sum, sign, &ledger->arena,
 			     err);
+}
+
+static int add_node(struct ledger *ledger, size_t node, struct error *err)
+{
+	const size_t count = ledger->columns->child_count;
+	struct column_extremes *all =
+		arena_array(&ledger->arena, count, sizeof(*all));
+
+	if (!all)
+		return error_memory(err);
+	for (size_t k = 0; k < count; k++)
+		all[k] = (struct column_extremes){ { VALUE_NULL, VALUE_NULL } };
+	ledger->nodes[node] = all;
+	return 0;
 }
 
 /* A node owns the bytes of its extremes. */
@@ -84,7 +88,7 @@ static int replace(struct ledger *ledger, struct type type, struct value *held,
 
 		if (!bytes)
 			return error_memory(err);
-		ledger->bytes += value.bytes.len - held->bytes.len;
+		ledger->text_bytes += value.bytes.len - held->bytes.len;
 		value.bytes.data =
 			memcpy(bytes, value.bytes.data, value.bytes.len);
 	}
@@ -96,8 +100,11 @@ static int compete(struct ledger *ledger, size_t node, size_t index,
 		   const struct value *entrants, struct error *err)
 {
 	const struct type type = ledger->columns->children[index].type;
-	struct value *held = extremes_at(ledger, node, index);
+	struct value *held;
 
+	if (!ledger->nodes[node])
+		TRY(add_node(ledger, node, err));
+	held = ledger->nodes[node][index].of;
 	for (enum extreme e = 0; e < EXTREME_KINDS; e++)
 		if (extreme_is_beaten(e, type, held[e], entrants[e]))
 			TRY(replace(ledger, type, &held[e], entrants[e], err));
@@ -120,10 +127,8 @@ static int enter_column(struct ledger *ledger, struct cohort cohort,
 				    err));
 	}
 	if (cohort.death < ledger->commit_count)
-		TRY(add_change(ledger, change_at(ledger, cohort.death, index),
-			       figures, -1, err));
-	return add_change(ledger, change_at(ledger, cohort.birth, index),
-			  figures, 1, err);
+		TRY(add_change(ledger, cohort.death, index, figures, -1, err));
+	return add_change(ledger, cohort.birth, index, figures, 1, err);
 }
 
 int ledger_enter(struct ledger *ledger, struct cohort cohort,
@@ -143,47 +148,55 @@ int ledger_enter(struct ledger *ledger, struct cohort cohort,
 				&in, columns->children[k].type, &room);
 
 			TRY(enter_column(ledger, cohort, k, &figures, err));
-			TRY(check_size(ledger, err));
+			TRY(check_size(ledger->arena.bytes + ledger->text_bytes,
+				       err));
 		}
 	}
 	return 0;
 }
 
+static struct value extreme_at(const struct ledger *ledger, size_t commit,
+			       size_t index, enum extreme extreme)
+{
+	const struct type type = ledger->columns->children[index].type;
+	struct value best = VALUE_NULL;
+
+	for (size_t node = ledger->commit_count + commit; node; node /= 2) {
+		const struct column_extremes *all = ledger->nodes[node];
+
+		if (all && extreme_is_beaten(extreme, type, best,
+					     all[index].of[extreme]))
+			best = all[index].of[extreme];
+	}
+	return best;
+}
+
 void ledger_advance(const struct ledger *ledger, size_t commit, size_t index,
 		    struct trend_column *column)
 {
-	const struct column_change *change = change_at(ledger, commit, index);
+	const struct column_change *changes = ledger->changes[commit];
 
 	column->field = &ledger->columns->children[index];
+	for (enum extreme e = 0; e < EXTREME_KINDS; e++)
+		column->extremes[e] = extreme_at(ledger, commit, index, e);
+	if (!changes)
+		return;
 	for (size_t i = 0; i < ODD_KINDS; i++)
-		column->oddities[i] += change->oddities[i];
-	exact_sum_add_short(&column->sum, change->sum);
-	for (enum extreme e = 0; e < EXTREME_KINDS; e++) {
-		struct value *best = &column->extremes[e];
+		column->oddities[i] += changes[index].oddities[i];
+	exact_sum_add_short(&column->sum, changes[index].sum);
+}
 
-		*best = VALUE_NULL;
-		for (size_t node = ledger->commit_count + commit; node;
-		     node /= 2) {
-			struct value held = extremes_at(ledger, node, index)[e];
-
-			if (extreme_is_beaten(e, column->field->type, *best,
-					      held))
-				*best = held;
-		}
-	}
+static void free_text(const struct field *columns, struct column_extremes *all)
+{
+	for (size_t k = 0; all && k < columns->child_count; k++)
+		if (type_held_as(columns->children[k].type) == HELD_BYTES)
+			for (size_t e = 0; e < EXTREME_KINDS; e++)
+				free((char *)all[k].of[e].bytes.data);
 }
 
 void ledger_release(struct ledger *ledger)
 {
-	for (size_t i = 0; ledger->extremes && i < extreme_count(ledger); i++) {
-		size_t index = i / EXTREME_KINDS % ledger->columns->child_count;
-
-		if (type_held_as(ledger->columns->children[index].type) ==
-		    HELD_BYTES)
-			free((char *)ledger->extremes[i].bytes.data);
-	}
-	free(ledger->extremes);
-	free(ledger->changes);
-	free(ledger->row_changes);
+	for (size_t i = 0; ledger->nodes && i < 2 * ledger->commit_count; i++)
+		free_text(ledger->columns, ledger->nodes[i]);
 	arena_release(&ledger->arena);
 }

@@ -1,7 +1,7 @@
 /*
  * The figures of each commit of an ancestry. Rows are entered in any order,
- * with the commits during which they are live. Its size depends on the commits
- * and the columns, and not on how much is entered.
+ * with the commits during which they are live. The commits and the columns
+ * bound its size, however much is entered.
  */
 #pragma once
 
@@ -23,11 +23,12 @@ struct cohort {
 struct ledger {
 	const struct field *columns;
 	size_t commit_count;
-	int64_t *row_changes;	       /* by commit */
-	struct column_change *changes; /* by commit, and then by column */
-	struct value *extremes;	       /* by node, column and extreme */
-	struct arena arena;	       /* the limbs of `changes` */
-	size_t bytes;		       /* without the arena's */
+	int64_t *row_changes; /* by commit */
+	/* Each leads to an array by column, or is NULL until it is needed. */
+	struct column_change **changes; /* by commit */
+	struct column_extremes **nodes;
+	struct arena arena;
+	size_t text_bytes; /* of the extremes */
 };
 
 MUST_CHECK int ledger_init(struct ledger *ledger, const struct field *columns,

@@ -21,7 +21,7 @@ struct place {
 struct notebook {
 	uint64_t max_file_bytes;
 	struct spill file; /* holds nothing in memory */
-	atomic_bool is_full;
+	atomic_bool is_full, has_missed;
 
 	pthread_mutex_t lock;	     /* guards the rest */
 	struct digest_table numbers; /* in `places`, plus one */
@@ -233,15 +233,15 @@ static bool is_worth_noting(const struct scan_task *task)
 	       (uint64_t)task->entry->size_bytes <= MOST_FILE_BYTES;
 }
 
-int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
-		     const struct scan_task *task, struct notes *notes,
-		     struct error *err)
+static int look_up(const struct note_taker *taker, const struct scan *scan,
+		   const struct scan_task *task, struct notes *notes,
+		   struct error *err)
 {
 	struct notebook *notebook = taker->notebook;
 	struct place place = { 0 };
 	struct digest key;
 
-	if (!notebook || !is_worth_noting(task))
+	if (!is_worth_noting(task))
 		return 0;
 	key = key_of(taker, scan, task);
 	notes->bytes.len = 0;
@@ -263,4 +263,23 @@ int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
 	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
 		      place.len / sizeof(*notes->ends) - place.row_count;
 	return 1;
+}
+
+int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
+		     const struct scan_task *task, struct notes *notes,
+		     struct error *err)
+{
+	int rc;
+
+	if (!taker->notebook)
+		return 0;
+	rc = look_up(taker, scan, task, notes, err);
+	if (rc == 0)
+		taker->notebook->has_missed = true;
+	return rc;
+}
+
+bool notebook_sufficed(struct notebook *notebook)
+{
+	return !atomic_exchange(&notebook->has_missed, false);
 }

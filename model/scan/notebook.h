@@ -35,5 +35,8 @@ MUST_CHECK int notebook_look_up(const struct note_taker *taker,
 				const struct scan_task *task,
 				struct notes *notes, struct error *err);
 
+/* Whether every look-up since the last call has found notes. */
+bool notebook_sufficed(struct notebook *notebook);
+
 /* Accepts NULL. */
 void notebook_free(struct notebook *notebook);

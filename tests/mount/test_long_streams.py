@@ -50,6 +50,13 @@ def test_without_a_place_for_notes_old_files_are_read_again(long_stream, mount, 
     m = mount(long_stream, TIGHT, env={"TMPDIR": str(tmp_path / "missing")})
     assert m.sh("cat changelog.csv").encode() == cat(long_stream, "changelog.csv")
     assert data_reads(m.stats()) > 20 * COMMITS
+    assert m.errors().count("raise memory=") == 1
+
+
+def test_no_advice_while_notes_spare_the_reading(long_stream, mount):
+    m = mount(long_stream, TIGHT)
+    m.sh("cat changelog.csv >/dev/null")
+    assert (m.stats()["bytes_spilled"] > 0, m.errors()) == (True, "")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")

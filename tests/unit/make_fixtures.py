@@ -11,7 +11,6 @@ from support import Table, list_of, map_of, struct
 from support import forged_parquet as pq
 from support.samples import DEMO, EVERY_TYPE, EVERY_VALUE, SIMPLE, numbered
 from support.schema import described
-from support.upserts import COLUMNS, stream
 
 
 def mixed(path):
@@ -33,9 +32,14 @@ def mixed(path):
         table.commit([table.data_file([(6, "b", None), (8, "b", 0.5)])], [third])
 
 
-def upserts(path):
-    """Each commit goes back to the files before it."""
-    stream(Table(path, COLUMNS), 6, 2, 4)
+def erosion(path):
+    """Each delete goes back to both data files, and has keys enough to fill a small stretch."""
+    table = Table(path, {"id": "long"})
+    with table.transaction():
+        table.commit([table.data_file([(n,) for n in range(first, 8, 2)]) for first in (0, 1)])
+        for first in (0, 2, 4):
+            keys = [first, first + 1, *range(100, 3100)]
+            table.commit([table.equality_deletes(["id"], [(key,) for key in keys])])
 
 
 def nested(path, file_format="avro", **settings):
@@ -137,7 +141,7 @@ def main():
     shutil.rmtree(root, ignore_errors=True)
     for build in (
         mixed,
-        upserts,
+        erosion,
         nested,
         nested_orc,
         nested_parquet,
