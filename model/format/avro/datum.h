@@ -48,12 +48,14 @@ static inline bool datum_long(struct cursor *in,
 	schema = datum_enter(in, schema);
 	if (!schema)
 		return false;
-	if (schema->kind == DATUM_INT || schema->kind == DATUM_LONG)
+	if (schema->kind == DATUM_INT || schema->kind == DATUM_LONG) {
 		*out = cursor_zigzag(in);
-	else if (schema->kind == DATUM_BOOLEAN)
+	} else if (schema->kind == DATUM_BOOLEAN) {
 		*out = cursor_byte(in) != 0;
-	else
+	} else {
 		cursor_fail(in);
+		return false;
+	}
 	return !in->failed;
 }
 
