@@ -362,7 +362,6 @@ static int put_lines(const struct line_format *format,
 	if (format->spreads)
 		TRY(row_view_flatten(&view, &cells.rows, format->column_count,
 				     err));
-	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
 	return format->cell_count > WIDE_CELLS ?
 		       put_strips(format, &cells, out, ends, err) :
 		       put_cells(format, &cells, out, ends, err);
@@ -391,6 +390,7 @@ int lines_put(const struct line_format *format, const struct scan_rows *rows,
 {
 	const struct slice start = format->starts.of[rows->change];
 
+	stats_add(COUNT_ROWS_RENDERED, (int64_t)rows->rows.count);
 	if (!rows->notes)
 		return put_lines(format, rows, out, NULL, err);
 	for (size_t i = 0; i < rows->rows.count; i++) {

@@ -55,8 +55,10 @@ def test_without_a_place_for_notes_old_files_are_read_again(long_stream, mount, 
 
 def test_no_advice_while_notes_spare_the_reading(long_stream, mount):
     m = mount(long_stream, TIGHT)
-    m.sh("cat changelog.csv >/dev/null")
-    assert (m.stats()["bytes_spilled"] > 0, m.errors()) == (True, "")
+    rows = int(m.sh("cat changelog.jsonl | wc -l"))
+    assert m.stats()["bytes_spilled"] > 0
+    assert m.stats()["rows_rendered"] >= rows
+    assert m.errors() == ""
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")
