@@ -166,10 +166,7 @@ static void *take(struct cursor *output, void *out, size_t len)
 
 int64_t figures_take_rows(struct cursor *output)
 {
-	size_t rows;
-
-	take(output, &rows, sizeof(rows));
-	return (int64_t)rows;
+	return (int64_t)cursor_little(output, sizeof(size_t));
 }
 
 struct column_figures figures_take(struct cursor *output, struct type type,

@@ -233,50 +233,47 @@ static bool is_worth_noting(const struct scan_task *task)
 	       (uint64_t)task->entry->size_bytes <= MOST_FILE_BYTES;
 }
 
-static int look_up(const struct note_taker *taker, const struct scan *scan,
-		   const struct scan_task *task, struct notes *notes,
-		   struct error *err)
+/* Leaves *place without bytes if the file has no notes, and can get none. */
+static int read_or_take(const struct note_taker *taker, const struct scan *scan,
+			const struct scan_task *task, struct notes *notes,
+			struct place *place, struct error *err)
 {
 	struct notebook *notebook = taker->notebook;
-	struct place place = { 0 };
-	struct digest key;
+	const struct digest key = key_of(taker, scan, task);
+	int rc;
 
-	if (!is_worth_noting(task))
-		return 0;
-	key = key_of(taker, scan, task);
 	notes->bytes.len = 0;
-	if (find_place(notebook, key, &place)) {
-		if (place.len)
-			TRY(read_notes(notebook, place, notes, err));
-	} else if (!notebook->is_full) {
-		/* What is wrong may be in a row that nobody will ask for. */
-		int rc = write_file(taker, scan, *task, notes, err);
-
-		if (rc == -ENOMEM || cancel_is_cause(rc))
-			return rc;
-		if (rc == 0)
-			place = keep_notes(notebook, notes);
-		TRY(add_place(notebook, key, place, err));
-	}
-	if (!place.len)
+	if (find_place(notebook, key, place))
+		return place->len ? read_notes(notebook, *place, notes, err) :
+				    0;
+	if (notebook->is_full)
 		return 0;
-	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
-		      place.len / sizeof(*notes->ends) - place.row_count;
-	return 1;
+	/* What is wrong may be in a row that nobody will ask for. */
+	rc = write_file(taker, scan, *task, notes, err);
+	if (rc == -ENOMEM || cancel_is_cause(rc))
+		return rc;
+	if (rc == 0)
+		*place = keep_notes(notebook, notes);
+	return add_place(notebook, key, *place, err);
 }
 
 int notebook_look_up(const struct note_taker *taker, const struct scan *scan,
 		     const struct scan_task *task, struct notes *notes,
 		     struct error *err)
 {
-	int rc;
+	struct place place = { 0 };
 
 	if (!taker->notebook)
 		return 0;
-	rc = look_up(taker, scan, task, notes, err);
-	if (rc == 0)
+	if (is_worth_noting(task))
+		TRY(read_or_take(taker, scan, task, notes, &place, err));
+	if (!place.len) {
 		taker->notebook->has_missed = true;
-	return rc;
+		return 0;
+	}
+	notes->ends = (const uint32_t *)buffer_items(&notes->bytes) +
+		      place.len / sizeof(*notes->ends) - place.row_count;
+	return 1;
 }
 
 bool notebook_sufficed(struct notebook *notebook)
